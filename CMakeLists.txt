@@ -10,6 +10,8 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(zstd CONFIG REQUIRED)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/base/*.cpp src/compiler/*.cpp src/device/*.cpp src/io/*.cpp
      src/runtime/*.cpp src/schedule/*.cpp)
@@ -20,7 +22,7 @@ target_compile_features(yoke PUBLIC cxx_std_20)
 target_compile_options(yoke PUBLIC -ffp-contract=off)
 target_include_directories(yoke PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(yoke PUBLIC Boost::headers PRIVATE Boost::iostreams Boost::json FastFloat::fast_float fmt::fmt
-                      hwy::hwy OpenCL::OpenCL TBB::tbb)
+                      hwy::hwy OpenCL::OpenCL TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
 
 if(YOKE_BUILD_TESTS)
   enable_testing()
