@@ -1,0 +1,156 @@
+#include "io/byte_source.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <span>
+#include <system_error>
+
+#include "io/decompressor.hpp"
+#include "yoke/error.hpp"
+
+namespace yoke::io {
+namespace {
+
+/// The least that is read from a stream at a time. A file no larger is read, not mapped, which is quicker.
+constexpr std::size_t block_size = 64 << 10;
+
+/// Drops the pages that lie wholly inside `bytes` from the process. They remain readable, from the file.
+void release_pages(std::string_view bytes) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  void* first = const_cast<char*>(bytes.data());
+  std::size_t size = bytes.size();
+  if (std::align(page, page, first, size) != nullptr) madvise(first, size / page * page, MADV_DONTNEED);
+}
+
+}  // namespace
+
+/// An open file, read in order and decompressed where needed.
+class ByteSource::Stream {
+ public:
+  Stream(const std::string& path, const std::string& name)
+      : name_(name),
+        descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) fail_with_errno();
+  }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { close(descriptor_); }
+
+  /// Looks at the first bytes. Returns the whole content if it is best mapped, and otherwise nothing.
+  Bytes start() {
+    read_block();
+    decompressor_ = Decompressor::for_data(stored_);
+    struct stat file {};
+    if (decompressor_ || fstat(descriptor_, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size <= position_)
+      return {};
+    // The shell may have read a part of standard input already.
+    const auto offset = static_cast<std::size_t>(lseek(descriptor_, 0, SEEK_CUR) - position_);
+    const auto size = static_cast<std::size_t>(file.st_size);
+    void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+    if (memory == MAP_FAILED) return {};
+    return {std::string_view(static_cast<const char*>(memory), size).substr(offset),
+            std::shared_ptr<void>(memory, [size](void* start) { munmap(start, size); })};
+  }
+
+  /// Fills `output`, unless the content ends first. Returns the number of bytes.
+  std::size_t read(std::span<char> output) {
+    const std::size_t wanted = output.size();
+    while (!output.empty() && !ended_) {
+      if (stored_.empty()) read_block();
+      if (decompressor_) {
+        decode(output);
+      } else {
+        const std::size_t copied = stored_.copy(output.data(), output.size());
+        stored_.remove_prefix(copied);
+        output = output.subspan(copied);
+        ended_ = copied == 0;
+      }
+    }
+    return wanted - output.size();
+  }
+
+  bool has_ended() const { return ended_; }
+  std::int64_t position() const { return position_; }
+
+ private:
+  void read_block() {
+    std::size_t size = 0;
+    while (size < block_size && !drained_) {
+      const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, block_.get() + size, block_size - size));
+      if (count < 0) fail_with_errno();
+      drained_ = count == 0;
+      size += count;
+    }
+    stored_ = {block_.get(), size};
+    position_ += std::ssize(stored_);
+  }
+
+  void decode(std::span<char>& output) {
+    const bool starved = stored_.empty();
+    ended_ = starved && decompressor_->is_complete();
+    if (ended_) return;
+    const std::size_t room = output.size();
+    if (const char* cause = decompressor_->decode(stored_, output)) {
+      fail(fmt::format("its compressed data is damaged ({}); copy it again", cause));
+    }
+    if (starved && output.size() == room && !decompressor_->is_complete()) {
+      fail("its compressed data is cut short; copy it again");
+    }
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("cannot read {}: {}", name_, cause));
+  }
+  [[noreturn]] void fail_with_errno() const { fail(std::generic_category().message(errno)); }
+
+  const std::string& name_;
+  std::unique_ptr<char[]> block_ = std::make_unique_for_overwrite<char[]>(block_size);
+  int descriptor_;
+  std::unique_ptr<Decompressor> decompressor_;
+  std::string_view stored_;  // the part of the block that is not used yet
+  std::int64_t position_ = 0;
+  bool drained_ = false;  // the descriptor has no more
+  bool ended_ = false;    // nor have the block and the decompressor
+};
+
+ByteSource::ByteSource(const std::string& path)
+    : name_(path == "-" ? "standard input" : path),
+      stream_(std::make_unique<Stream>(path, name_)),
+      unread_(stream_->start()) {
+  if (unread_.owner) stream_.reset();
+}
+
+ByteSource::~ByteSource() = default;
+
+std::string_view ByteSource::peek(std::size_t size) {
+  while (unread_.view.size() < size && stream_ && !stream_->has_ended()) buffer_more(size);
+  return unread_.view.substr(0, size);
+}
+
+Bytes ByteSource::take(std::size_t size) {
+  const std::string_view view = peek(size);
+  unread_.view.remove_prefix(view.size());
+  taken_ += view.size();
+  if (!is_mapped()) return {view, unread_.owner};
+  return {view, {nullptr, [view, mapping = unread_.owner](std::nullptr_t) { release_pages(view); }}};
+}
+
+std::int64_t ByteSource::position() const { return stream_ ? stream_->position() : static_cast<std::int64_t>(taken_); }
+
+void ByteSource::buffer_more(std::size_t wanted) {
+  // A new buffer each time, since taken bytes may still point into the old one.
+  const std::size_t justified = 4 * std::max(taken_ + unread_.view.size(), block_size);
+  const std::size_t capacity = std::clamp(wanted, block_size, justified);
+  std::shared_ptr<char[]> buffer = std::make_unique_for_overwrite<char[]>(capacity);
+  std::size_t size = unread_.view.copy(buffer.get(), capacity);
+  size += stream_->read({buffer.get() + size, capacity - size});
+  unread_ = {{buffer.get(), size}, buffer};
+}
+
+}  // namespace yoke::io

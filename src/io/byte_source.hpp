@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace yoke::io {
+
+/// Bytes that stay valid while `owner` lives. Their memory is given back when the last copy of it dies.
+struct Bytes {
+  std::string_view view;
+  std::shared_ptr<const void> owner;
+};
+
+/// The content of one file, pipe or "-" (standard input), from front to back. gzip and zstd are known by their first
+/// bytes and decompressed. A plain file is mapped, not copied. Failures throw InputError. Not thread-safe.
+class ByteSource {
+ public:
+  explicit ByteSource(const std::string& path);
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
+  ~ByteSource();
+
+  /// The next `size` bytes, or all that are left, without consuming them. Valid until the next call of `peek` or
+  /// `take`. Memory grows with the bytes that really arrive, so `size` may come from an untrusted header.
+  std::string_view peek(std::size_t size);
+
+  /// As `peek`, but consumes the bytes.
+  Bytes take(std::size_t size);
+
+  /// How messages refer to this input.
+  const std::string& name() const { return name_; }
+
+  /// Whether taken bytes cost no memory until they are read.
+  bool is_mapped() const { return stream_ == nullptr; }
+
+  /// The bytes consumed so far, counted as they are stored: before decompression.
+  std::int64_t position() const;
+
+ private:
+  class Stream;
+
+  void buffer_more(std::size_t wanted);
+
+  std::string name_;
+  std::unique_ptr<Stream> stream_;
+  Bytes unread_;
+  std::size_t taken_ = 0;
+};
+
+}  // namespace yoke::io

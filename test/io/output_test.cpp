@@ -1,0 +1,76 @@
+#include "yoke/io/output.hpp"
+
+#include <numeric>
+
+#include "support/files.hpp"
+
+namespace yoke::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+auto count_files(const TempDir& folder) { return std::distance(fs::directory_iterator(folder.path()), {}); }
+
+template <class Write>
+std::string written_by(Write write) {
+  const TempDir folder;
+  OutputFile file(folder.path("out"));
+  write(file);
+  file.commit();
+  return read_file(folder.path("out"));
+}
+
+TEST_CASE("an output replaces the old file only at commit") {
+  const TempDir folder;
+  const std::string path = folder.write("out", "old");
+  const bool commit = GENERATE(false, true);
+  {
+    OutputFile file(path);
+    file.write("new");
+    CHECK(read_file(path) == "old");
+    if (commit) file.commit();
+  }
+  CHECK(read_file(path) == (commit ? "new" : "old"));
+  CHECK(count_files(folder) == 1);
+}
+
+TEST_CASE("an output follows links and keeps permissions") {
+  const TempDir folder;
+  const auto private_file = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(folder.write("real", "old"), private_file);
+  const std::string target = GENERATE("real", "absent");
+  fs::create_symlink(target, folder.path("link"));
+  OutputFile file(folder.path("link"));
+  file.write("new");
+  file.commit();
+  CHECK(fs::is_symlink(folder.path("link")));
+  CHECK(read_file(folder.path(target)) == "new");
+  CHECK(fs::status(folder.path("real")).permissions() == private_file);
+}
+
+TEST_CASE("an output that cannot be written says why") {
+  const TempDir folder;
+  CHECK_THROWS_WITH(OutputFile(folder.path("absent/out")), ContainsSubstring("no folder " + folder.path("absent")));
+  CHECK_THROWS_AS(OutputFile(folder.path()), OutputError);
+  CHECK_THROWS_AS(OutputFile("/dev/full").write("x"), OutputError);
+}
+
+TEST_CASE("numbers are written with the fewest digits that read back") {
+  CHECK(written_by([](auto& file) {
+          write_csv(file, Matrix<float>{{0.1F, 3}, {-2.5F, 1e30F}});
+        }) == "0.1,3\n-2.5,1e+30\n");
+  CHECK(written_by([](auto& file) {
+          write_csv(file, Matrix<double>{{0.1 + 0.2, 1700000001}});
+        }) == "0.30000000000000004,1700000001\n");
+}
+
+TEST_CASE("many lines are written in order") {
+  std::vector<int> values(100'000);
+  std::iota(values.begin(), values.end(), -5);
+  std::string expected;
+  for (const int value : values) expected += std::to_string(value) + "\n";
+  CHECK((written_by([&](auto& file) { write_lines(file, values); }) == expected));
+}
+
+}  // namespace
+}  // namespace yoke::test
