@@ -1,0 +1,129 @@
+#include "io/heading.hpp"
+
+#include <fmt/core.h>
+
+#include "io/records.hpp"
+#include "io/text.hpp"
+
+namespace yoke::io {
+namespace {
+
+/// The columns that hold a number further down than the first row with numbers, which may yet be a header.
+std::vector<bool> numeric_columns(std::span<const SampleRow> rows, int width) {
+  const auto is_typical = [&](const SampleRow& row) { return row.has_number && std::ssize(row.cells) == width; };
+  auto to_skip = std::ranges::count_if(rows, is_typical) > 1 ? 1 : 0;
+  std::vector<bool> numeric(width);
+  for (const SampleRow& row : rows) {
+    if (!is_typical(row) || to_skip-- > 0) continue;
+    for (int column = 0; column < width; ++column)
+      numeric[column] = numeric[column] || looks_numeric(row.cells[column]);
+  }
+  return numeric;
+}
+
+/// What a row holds where the data holds numbers.
+struct Tally {
+  int numbers = 0;
+  int words = 0;
+};
+
+Tally tally(const SampleRow& row, const std::vector<bool>& numeric) {
+  Tally tally;
+  for (std::size_t column = 0; column < std::min(row.cells.size(), numeric.size()); ++column) {
+    if (!numeric[column]) continue;
+    if (looks_numeric(row.cells[column])) {
+      ++tally.numbers;
+    } else if (!is_missing(row.cells[column])) {
+      ++tally.words;
+    }
+  }
+  return tally;
+}
+
+/// Whether the cells after the first are whole numbers that rise by one, as years and pandas' default names do.
+bool counts_up(const SampleRow& row) {
+  std::optional<double> previous;
+  for (const std::string_view cell : std::span(row.cells).subspan(1)) {
+    const auto value = parse_number(cell);
+    if (!value || !std::ranges::all_of(cell, is_digit) || (previous && *value != *previous + 1)) return false;
+    previous = value;
+  }
+  return previous.has_value();
+}
+
+/// pandas writes ",0,1,2" above an index and columns without names.
+bool is_pandas_header(const SampleRow& row) {
+  return row.cells.size() > 1 && row.cells[0].empty() && row.cells[1] == "0" && counts_up(row);
+}
+
+std::size_t guess_heading_rows(std::span<const SampleRow> rows, int width) {
+  const std::vector<bool> numeric = numeric_columns(rows, width);
+  const auto last_numeric = std::find(numeric.rbegin(), numeric.rend(), true).base() - numeric.begin();
+  std::size_t count = 0;
+  bool below_header = false;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const SampleRow& row = rows[i];
+    const auto [numbers, words] = tally(row, numeric);
+    const bool is_full = std::ssize(row.cells) >= last_numeric;
+    if (i == 0 && rows.size() > 1 && is_pandas_header(row) && !rows[1].cells[0].empty()) return 1;
+    if (is_full && words == 0 && (numbers > 0 || below_header)) break;
+    // A row with as many numbers as words may be data with a fault, so it is skipped only above a header.
+    const bool is_wordy =
+        numbers == 0 ? words > 0 || (!is_full && !is_missing(row.cells[0])) : words > numbers && !below_header;
+    if (is_wordy) count = i + 1;
+    below_header = below_header || (is_wordy && is_full && numbers == 0);
+  }
+  return count;
+}
+
+std::size_t count_heading_rows(std::span<const SampleRow> rows, int width, std::optional<bool> has_header) {
+  const std::size_t guess = guess_heading_rows(rows, width);
+  const auto is_full = [&](const SampleRow& row) { return std::ssize(row.cells) >= width; };
+  const std::size_t first_full = std::ranges::find_if(rows, is_full) - rows.begin();
+  if (!has_header) return guess;
+  return *has_header ? std::max(guess, first_full + 1) : std::min(guess, first_full);
+}
+
+/// The names in `row`, which lies just above `data`; none if it is a title.
+std::vector<std::string> names_in(const SampleRow& row, const SampleRow& data, int width, char separator) {
+  std::vector<std::string> names;
+  const auto size = std::ssize(row.cells);
+  // R leaves out the header's cell above its quoted row names.
+  if (size == width - 1 && row.text.starts_with('"') && data.text.starts_with('"')) {
+    names.emplace_back();
+  } else if (size < width || (size > width && separator == ' ')) {
+    return names;
+  }
+  std::ranges::transform(row.cells, std::back_inserter(names), unescape);
+  return names;
+}
+
+}  // namespace
+
+Heading find_heading(std::span<const SampleRow> rows, char separator, std::optional<bool> has_header) {
+  const int width = usual_width(rows);
+  Heading heading;
+  heading.rows = count_heading_rows(rows, width, has_header);
+  const auto above = rows.first(heading.rows);
+  const auto data = rows.subspan(heading.rows);
+  if (data.empty()) return heading;
+
+  // A line such as "150,4,setosa,versicolor,virginica" describes the file, and names no columns.
+  if (!above.empty() && has_header.value_or(!looks_numeric(above.back().cells[0]))) {
+    heading.names = names_in(above.back(), data[0], width, separator);
+  }
+  const auto titles = above.first(above.size() - (heading.names.empty() ? 0 : 1));
+  if (!titles.empty()) {
+    heading.notes.push_back(fmt::format("skipped {} above the data, starting at line {}: {}",
+                                        counted(std::ssize(titles), "row"), titles[0].line + 1,
+                                        excerpt(titles[0].text.substr(0, titles[0].text.find_first_of("\r\n")))));
+  }
+  if (!has_header && heading.names.empty() && width > 2 && data.size() > 1 && counts_up(data[0]) &&
+      !counts_up(data[1])) {
+    heading.notes.push_back(
+        fmt::format("read line {} as data; give --header if it names the columns", data[0].line + 1));
+  }
+  return heading;
+}
+
+}  // namespace yoke::io

@@ -1,0 +1,66 @@
+#include "io/numbers.hpp"
+
+#include <array>
+#include <string>
+
+#include "io/records.hpp"
+#include "io/text.hpp"
+
+namespace yoke::io {
+namespace {
+
+bool remove_prefix(std::string_view& text, std::string_view prefix) {
+  const bool found = text.starts_with(prefix);
+  if (found) text.remove_prefix(prefix.size());
+  return found;
+}
+
+std::optional<double> parse_unsigned(std::string_view text, char decimal) {
+  if (text.empty() || !(is_digit(text.front()) || text.front() == decimal)) return std::nullopt;
+  const char* end = text.data() + text.size();
+  double value = 0;
+  return scan_number(text.data(), end, decimal, value) == end ? std::optional(value) : std::nullopt;
+}
+
+std::size_t leading_digits(std::string_view text) { return std::ranges::find_if_not(text, is_digit) - text.begin(); }
+
+/// `text` without its thousands marks; empty unless they set off groups of exactly three digits.
+std::string ungroup(std::string_view text, char decimal) {
+  const std::array<std::string_view, 6> marks{decimal == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
+  const std::size_t head = leading_digits(text);
+  if (head == 0 || head > 3 || text.front() == '0') return {};
+  std::string digits(text.substr(0, head));
+  text.remove_prefix(head);
+  const auto* mark = std::ranges::find_if(marks, [&](auto candidate) { return text.starts_with(candidate); });
+  while (mark != marks.end() && remove_prefix(text, *mark)) {
+    if (leading_digits(text) != 3) return {};
+    digits += text.substr(0, 3);
+    text.remove_prefix(3);
+  }
+  return digits.append(text);
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view cell, NumberFormat format) {
+  const bool negative = remove_prefix(cell, "-") || remove_prefix(cell, "\u2212");
+  if (!negative) remove_prefix(cell, "+");
+  auto value = parse_unsigned(cell, format.decimal);
+  if (!value && format.grouped) value = parse_unsigned(ungroup(cell, format.decimal), format.decimal);
+  if (value && negative) *value = -*value;
+  return value;
+}
+
+bool looks_numeric(std::string_view cell) {
+  if (cell.empty() || !(is_digit(cell.back()) || cell.back() == '.')) return false;
+  return parse_number(cell, {'.', true}) || parse_number(cell, {',', true});
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr std::array spellings{"", "na", "n/a", "<na>", "nan", "null", "none", "\\n", "?", ".", "inf", "infinity"};
+  if (cell.size() > 1 && cell.starts_with('#') && !is_comment(cell)) return true;
+  if (!remove_prefix(cell, "-")) remove_prefix(cell, "+");
+  return std::ranges::find(spellings, lower_case(cell)) != spellings.end();
+}
+
+}  // namespace yoke::io

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <fast_float/fast_float.h>
+
+#include <cmath>
+#include <optional>
+#include <string_view>
+
+namespace yoke::io {
+
+struct NumberFormat {
+  char decimal = '.';
+  /// Whether the other mark, a space or an apostrophe may set off thousands. Safe only once `decimal` is certain.
+  bool grouped = false;
+};
+
+/// Reads a finite number in its plainest spelling, correctly rounded. Returns where it ends, or null if there is none.
+inline const char* scan_number(const char* first, const char* last, char decimal, double& value) {
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal);
+  const auto [end, error] = fast_float::from_chars_advanced(first, last, value, options);
+  return error == std::errc{} && std::isfinite(value) ? end : nullptr;
+}
+
+/// The finite number that is the whole of `cell`. It may begin with "+" or a typographic minus.
+std::optional<double> parse_number(std::string_view cell, NumberFormat format = {});
+
+/// Whether `cell` is a number in any format.
+bool looks_numeric(std::string_view cell);
+
+/// Whether `cell` is empty or stands for a value that is not known or not finite, such as NA, inf or #DIV/0!.
+bool is_missing(std::string_view cell);
+
+}  // namespace yoke::io

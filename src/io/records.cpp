@@ -1,0 +1,105 @@
+#include "io/records.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "io/limits.hpp"
+#include "io/text.hpp"
+
+namespace yoke::io {
+namespace {
+
+constexpr std::size_t nowhere = std::string_view::npos;
+
+std::size_t closing_quote(std::string_view text, std::size_t opening) {
+  std::size_t quote = text.find('"', opening + 1);
+  while (quote != nowhere && text.substr(quote + 1).starts_with('"')) quote = text.find('"', quote + 2);
+  return quote;
+}
+
+bool ends_cell(char c, char separator) { return c == separator || is_line_end(c) || (separator == ' ' && c == '\t'); }
+
+/// Whether a cell begins where `before` ends.
+bool precedes_cell(std::string_view before, char separator) {
+  while (!before.empty() && !ends_cell(before.back(), separator) && is_blank(before.back())) before.remove_suffix(1);
+  return before.empty() || ends_cell(before.back(), separator);
+}
+
+std::int64_t count_line_ends(std::string_view text) {
+  std::int64_t count = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    count += text[i] == '\n' || (text[i] == '\r' && !text.substr(i + 1).starts_with('\n'));
+  }
+  return count;
+}
+
+/// Removes a cell from `text`, up to the character that ends it.
+std::string_view take_cell(std::string_view& text, char separator, int column, std::int64_t& line) {
+  std::size_t closing = 0;
+  if (text.starts_with('"')) closing = closing_quote(text, 0);
+  std::size_t size = std::min(closing, text.size());
+  while (size < text.size() && !ends_cell(text[size], separator)) ++size;
+  const std::string_view cell = trim(text.substr(0, size));
+  text.remove_prefix(size);
+  if (closing == 0) return cell;
+
+  const std::int64_t line_ends = count_line_ends(cell);
+  const bool wholly_quoted = closing == cell.size() - 1;
+  // Text after a quote that closes on a later line means that the quote belongs to another cell.
+  if (closing == nowhere || (!wholly_quoted && line_ends > 0)) {
+    throw LineError(line, column, "a quote is opened and not closed; close it or remove it");
+  }
+  line += line_ends;
+  return wholly_quoted ? trim(cell.substr(1, closing - 1)) : cell;
+}
+
+}  // namespace
+
+bool is_comment(std::string_view text) {
+  constexpr std::array error_values{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  return text.starts_with('#') && std::ranges::none_of(error_values, [&](auto name) { return text.starts_with(name); });
+}
+
+std::size_t whole_records(std::string_view text, std::optional<char> separator) {
+  if (text.ends_with('\r')) text.remove_suffix(1);  // it may be half of a CRLF
+  std::size_t record = 0;
+  for (std::size_t unquoted = 0;;) {
+    const std::size_t quote = separator ? text.find('"', unquoted) : nowhere;
+    std::size_t line_start = std::min(quote, text.size());
+    while (line_start > unquoted && !is_line_end(text[line_start - 1])) --line_start;
+    if (line_start > unquoted) record = line_start;
+    if (quote == nowhere) return record;
+
+    const bool opens = precedes_cell(text.substr(0, quote), *separator) && !is_comment(text.substr(record));
+    const std::size_t last = opens ? closing_quote(text, quote) : quote;
+    if (last == nowhere) return record;
+    unquoted = last + 1;
+  }
+}
+
+void take_record(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line) {
+  cells.clear();
+  const auto at_line_end = [&] { return text.empty() || is_line_end(text.front()); };
+  while (true) {
+    while (!text.empty() && is_blank(text.front()) && (separator != '\t' || text.front() == ' ')) text.remove_prefix(1);
+    if (separator == ' ' && at_line_end()) break;
+    if (cells.size() == max_columns) {
+      throw LineError(line, whole_line, fmt::format("more than the limit of {} columns", max_columns));
+    }
+    cells.push_back(take_cell(text, separator, static_cast<int>(cells.size()), line));
+    if (at_line_end()) break;
+    text.remove_prefix(1);
+  }
+  take_line(text);
+  ++line;
+}
+
+std::string unescape(std::string_view cell) {
+  std::string text;
+  for (std::size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) text += cell[i];
+  return text;
+}
+
+}  // namespace yoke::io

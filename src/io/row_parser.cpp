@@ -1,0 +1,142 @@
+#include "io/row_parser.hpp"
+
+#include <fmt/core.h>
+
+#include "io/columns.hpp"
+#include "io/records.hpp"
+
+namespace yoke::io {
+namespace {
+
+/// The fast path: reads one row in a single pass, if it has no quotes and nothing else that needs thought. Returns the
+/// start of the next line, or null to leave the row to `RecordParser`.
+[[gnu::flatten]] const char* scan_plain_row(const char* next, const char* end, const TableLayout& layout, double* row) {
+  const char separator = layout.separator;
+  const char decimal = layout.numbers.decimal;
+  const int* const last = &layout.places.back();
+  for (const int* place = layout.places.data();; ++place) {
+    while (next != end && *next == ' ') ++next;
+    if (*place >= 0) [[likely]] {
+      next = scan_number(next, end, decimal, row[*place]);
+      if (next == nullptr) return nullptr;
+    } else {
+      const char* start = next;
+      while (next != end && *next != separator && static_cast<unsigned char>(*next) > '\r') ++next;
+      if (next == start || *start == '"' || *start == '#') return nullptr;
+      if (*place == TableLayout::text_column && looks_numeric(trim({start, next}))) return nullptr;
+    }
+    if (place == last) break;
+    if (next == end || *next++ != separator) return nullptr;
+  }
+  while (next != end && (*next == separator || *next == ' ')) ++next;
+  return next == end || is_line_end(*next) ? skip_line_end(next, end) : nullptr;
+}
+
+/// Reads any one record, and says what is wrong with it.
+class RecordParser {
+ public:
+  RecordParser(const TableLayout& layout, ParsedRows& parsed) : layout_(layout), parsed_(parsed) {}
+
+  /// Removes a record from `text`. Returns whether it was data, which is then in `row`.
+  bool take(std::string_view& text, double* row) {
+    line_ = parsed_.lines;
+    if (is_comment(text)) {
+      refuse_if_data(take_line(text));
+      ++parsed_.lines;
+      return skip(parsed_.comments);
+    }
+    take_record(text, layout_.separator, cells_, parsed_.lines);
+    const auto written = std::ssize(cells_);
+    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+    if (cells_.empty()) return skip(parsed_.empty_rows);
+    if (repeats_heading()) return skip(parsed_.headers);
+
+    const auto width = std::ssize(layout_.places);
+    if (written < layout_.required_cells || std::ssize(cells_) > width) {
+      throw LineError(line_, whole_line,
+                      fmt::format("{} where the table has {}; mend or remove the row",
+                                  counted(std::max(std::ssize(cells_), std::min(written, width)), "cell"), width));
+    }
+    cells_.resize(width);
+    for (int column = 0; column < width; ++column) read_cell(column, row);
+    return true;
+  }
+
+ private:
+  bool skip(Skipped& kind) const {
+    if (kind.count++ == 0) kind.first_line = line_;
+    return false;
+  }
+
+  bool repeats_heading() {
+    // Files that were joined end to end each bring their own mark.
+    if (cells_[0].starts_with(byte_order_mark)) cells_[0].remove_prefix(byte_order_mark.size());
+    return std::ranges::any_of(layout_.heading_rows, [&](const auto& row) { return std::ranges::equal(row, cells_); });
+  }
+
+  /// Where rows begin with text, "#1 Main Street,4,5" is as likely a row as a comment.
+  void refuse_if_data(std::string_view comment) const {
+    if (layout_.places[0] >= 0 || comment.find_first_of(" \t#", comment.find('#') + 1) == comment.find('#') + 1) return;
+    const std::string row = fmt::format("x{}", trim(comment).substr(1));
+    std::vector<double> values(layout_.table_columns);
+    if (scan_plain_row(row.data(), row.data() + row.size(), layout_, values.data()) == nullptr) return;
+    throw LineError(line_, 0, "this may be a comment or a row; put the cell in quotes, or a space after the #");
+  }
+
+  void read_cell(int column, double* row) const {
+    const std::string_view cell = cells_[column];
+    const int place = layout_.places[column];
+    if (place >= 0) {
+      const auto value = parse_number(cell, layout_.numbers);
+      if (!value) throw LineError(line_, column, explain(cell));
+      row[place] = *value;
+    } else if (place == TableLayout::text_column && looks_numeric(cell)) {
+      const auto cause =
+          fmt::format("further down this column holds {}, but {}", excerpt(cell), explain(layout_.first_row[column]));
+      throw LineError(layout_.first_line, column, cause).in(layout_.file);
+    }
+  }
+
+  std::string explain(std::string_view cell) const {
+    constexpr std::string_view otherwise = "remove the row, or leave the column out with --columns";
+    if (cell.empty()) return fmt::format("a value is missing; fill it in, {}", otherwise);
+    if (is_missing(cell)) return fmt::format("{} is not a finite number; replace it, {}", excerpt(cell), otherwise);
+    if (looks_numeric(cell)) {
+      return fmt::format(
+          "{} does not fit the decimal mark '{}'; write all numbers alike, or give --decimal point or "
+          "--decimal comma",
+          excerpt(cell), layout_.numbers.decimal);
+    }
+    const bool may_be_header = layout_.names.empty() && std::ranges::count(layout_.first_row, cell) > 0;
+    return fmt::format("{} is not a number; correct it, {}{}", excerpt(cell), otherwise,
+                       may_be_header ? " (if this line names the columns, give --header)" : "");
+  }
+
+  const TableLayout& layout_;
+  ParsedRows& parsed_;
+  std::vector<std::string_view> cells_;
+  std::int64_t line_ = 0;
+};
+
+}  // namespace
+
+ParsedRows parse_rows(std::string_view text, const TableLayout& layout) {
+  ParsedRows parsed;
+  // A number and what ends it take two bytes or more. The extra row is for one that is begun and then given up.
+  parsed.values = std::make_unique_for_overwrite<double[]>(text.size() / 2 + 1 + layout.table_columns);
+  RecordParser careful(layout, parsed);
+  const char* const end = text.data() + text.size();
+  while (!text.empty()) {
+    double* row = parsed.values.get() + parsed.rows * layout.table_columns;
+    if (const char* next = scan_plain_row(text.data(), end, layout, row)) {
+      text = {next, end};
+      ++parsed.lines;
+      ++parsed.rows;
+    } else if (careful.take(text, row)) {
+      ++parsed.rows;
+    }
+  }
+  return parsed;
+}
+
+}  // namespace yoke::io
