@@ -9,27 +9,24 @@
 
 #include "yoke/error.hpp"
 #include "yoke/memory.hpp"
+#include "yoke/row.hpp"
 
 namespace yoke {
 
-/// A read-only view of consecutive numbers: a dense record, or one row of a matrix.
+/// A read-only view of a dense row-major matrix.
 template <class T>
-class Row {
+class MatrixView {
  public:
-  using value_type = T;
+  MatrixView(const T* data, int rows, int columns) : data_(data), rows_(rows), columns_(columns) {}
 
-  Row() = default;
-  Row(const T* data, int size) : data_(data), size_(size) {}
-
-  int size() const { return size_; }
-  T operator[](std::int64_t column) const { return data_[column]; }
-  const T* data() const { return data_; }
-  const T* begin() const { return data_; }
-  const T* end() const { return data_ + size_; }
+  int rows() const { return rows_; }
+  int columns() const { return columns_; }
+  Row<T> operator[](std::int64_t row) const { return {data_ + row * columns_, columns_}; }
 
  private:
-  const T* data_ = nullptr;
-  int size_ = 0;
+  const T* data_;
+  int rows_;
+  int columns_;
 };
 
 /// A dense row-major matrix that owns its numbers. Copies are deep.

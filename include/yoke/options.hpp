@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace yoke {
+
+enum class KernelShape : std::uint8_t {
+  OfDevice,
+  Cpu,  // chunks of records, widened into vector lanes
+  Gpu,  // a record per work-item
+};
+
+/// Overrides for testing and tuning. A zero leaves the choice to Yoke.
+struct KernelTuning {
+  KernelShape shape = KernelShape::OfDevice;
+  int lanes = 0;    // records per vector: 1, 4, 8 or 16
+  int packets = 0;  // vectors per step: 1, 2 or 4
+  int jam = 0;      // iterations of an outer loop that share one inner loop
+};
+
+/// How far a task has come. `total` is 0 where it is not known.
+struct Progress {
+  std::string_view task;
+  std::int64_t done;
+  std::int64_t total;
+};
+
+struct EngineOptions {
+  /// "auto", or a comma-separated list of "host", "cpu", "gpu" and the ids that yoke::list_devices gives.
+  /// "cpu" and "gpu" mean every OpenCL device of that type.
+  std::string device = "auto";
+  /// Host cores to use, OpenCL's CPU devices included; 0 for all.
+  int threads = 0;
+  /// Where built kernels are kept. Empty for $YOKE_CACHE_DIR, or else yoke/ in the XDG cache folder.
+  std::string cache_dir = {};
+  /// Called now and then while a job runs, from one thread at a time.
+  std::function<void(const Progress&)> on_progress = {};
+
+  /// Records per split, rounded up to whole blocks; 0 to choose. No result depends on it.
+  std::int64_t split_records = 0;
+  /// Bytes of cached records that a device with memory of its own may keep; 0 for half of that memory.
+  std::int64_t device_memory = 0;
+  /// Copies buffers as for a discrete GPU, even to a device that shares the host's memory.
+  bool copy_buffers = false;
+  KernelTuning kernel = {};
+};
+
+}  // namespace yoke

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "yoke/ir/structure.hpp"
+
+namespace yoke {
+
+/// Where the leaves of a record lie in its bytes.
+struct Layout {
+  struct Scalar {
+    std::int64_t offset;
+    ir::Type type;
+    std::int64_t count = 1;
+  };
+  struct View {
+    std::int64_t offset;
+    std::int64_t element_bytes;
+  };
+
+  std::int64_t bytes = 0;
+  std::vector<Scalar> scalars = {};
+  std::vector<View> views = {};
+
+  template <class T>
+  static Layout of() {
+    Layout layout{sizeof(T)};
+    const T sample{};
+    ir::for_each_offset<T>(sample, [&]<class Leaf>(const Leaf&, std::int64_t offset) {
+      if constexpr (ir::View<Leaf>) {
+        layout.views.push_back({offset, sizeof(typename Leaf::value_type)});
+      } else {
+        layout.scalars.push_back({offset, ir::type_of<Leaf>()});
+      }
+    });
+    return layout;
+  }
+
+  template <class T>
+  static Layout of_row(int columns) {
+    return {columns * std::int64_t{sizeof(T)}, {{0, ir::type_of<T>(), columns}}};
+  }
+};
+
+/// Consecutive records in host memory. The pointer also keeps alive whatever their views point to.
+using Records = std::shared_ptr<const std::byte>;
+
+/// The records behind a dataset. Any number of threads may read at once.
+class Source {
+ public:
+  Source(Layout layout, std::int64_t size) : layout_(std::move(layout)), size_(size) {}
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  const Layout& layout() const { return layout_; }
+  std::int64_t size() const { return size_; }
+
+  virtual Records read(std::int64_t first, std::int64_t count) const = 0;
+  /// Whether `read` costs nothing.
+  virtual bool in_memory() const { return false; }
+  /// Whether the records never change, so that a device may keep its copy between jobs.
+  virtual bool cached() const { return false; }
+
+ private:
+  Layout layout_;
+  std::int64_t size_;
+};
+
+class MemorySource final : public Source {
+ public:
+  MemorySource(Layout layout, std::int64_t size, Records records, bool cached)
+      : Source(std::move(layout), size), records_(std::move(records)), cached_(cached) {}
+
+  Records read(std::int64_t first, std::int64_t /*count*/) const override {
+    return {records_, records_.get() + first * layout().bytes};
+  }
+  bool in_memory() const override { return true; }
+  bool cached() const override { return cached_; }
+
+ private:
+  Records records_;
+  bool cached_;
+};
+
+}  // namespace yoke
