@@ -9,9 +9,14 @@ find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenCL REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd CONFIG REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+include(cmake/embed_kernels.cmake)
+yoke_embed_kernels(${PROJECT_BINARY_DIR}/generated)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/base/*.cpp src/compiler/*.cpp src/device/*.cpp src/io/*.cpp
      src/runtime/*.cpp src/schedule/*.cpp)
@@ -20,9 +25,25 @@ add_library(yoke::yoke ALIAS yoke)
 target_compile_features(yoke PUBLIC cxx_std_20)
 # A fused multiply-add on the host alone would make it round differently from the devices.
 target_compile_options(yoke PUBLIC -ffp-contract=off)
-target_include_directories(yoke PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
+target_include_directories(yoke PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src
+                           ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(yoke PUBLIC Boost::headers PRIVATE Boost::iostreams Boost::json FastFloat::fast_float fmt::fmt
-                      hwy::hwy OpenCL::OpenCL TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
+                      hwy::hwy OpenCL::OpenCL PkgConfig::xxhash TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
+
+file(GLOB job_sources CONFIGURE_DEPENDS jobs/*/*.cpp)
+add_library(yoke_jobs SHARED ${job_sources})
+add_library(yoke::jobs ALIAS yoke_jobs)
+target_include_directories(yoke_jobs PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/jobs/include>)
+target_link_libraries(yoke_jobs PUBLIC yoke::yoke PRIVATE fmt::fmt)
+
+if(YOKE_BUILD_COMMAND)
+  find_package(cxxopts REQUIRED)
+  file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp bench/*.cpp)
+  add_executable(yoke_command ${command_sources})
+  set_target_properties(yoke_command PROPERTIES OUTPUT_NAME yoke)
+  target_include_directories(yoke_command PRIVATE src .)
+  target_link_libraries(yoke_command PRIVATE yoke::jobs Boost::json cxxopts::cxxopts fmt::fmt hwy::hwy TBB::tbb)
+endif()
 
 if(YOKE_BUILD_TESTS)
   enable_testing()

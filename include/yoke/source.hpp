@@ -2,11 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "yoke/error.hpp"
 #include "yoke/ir/structure.hpp"
+#include "yoke/memory.hpp"
 
 namespace yoke {
 
@@ -52,7 +56,9 @@ using Records = std::shared_ptr<const std::byte>;
 /// The records behind a dataset. Any number of threads may read at once.
 class Source {
  public:
-  Source(Layout layout, std::int64_t size) : layout_(std::move(layout)), size_(size) {}
+  Source(Layout layout, std::int64_t size) : layout_(std::move(layout)), size_(size) {
+    if (size < 0 || layout_.bytes < 0) throw UsageError("a dataset's size cannot be negative");
+  }
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
@@ -85,6 +91,24 @@ class MemorySource final : public Source {
  private:
   Records records_;
   bool cached_;
+};
+
+class GeneratedSource final : public Source {
+ public:
+  using Fill = std::function<void(std::int64_t first, std::span<std::byte> records)>;
+
+  GeneratedSource(Layout layout, std::int64_t size, Fill fill)
+      : Source(std::move(layout), size), fill_(std::move(fill)) {}
+
+  Records read(std::int64_t first, std::int64_t count) const override {
+    const auto bytes = static_cast<std::size_t>(count * layout().bytes);
+    const std::shared_ptr<std::byte> records = allocate(bytes);
+    fill_(first, {records.get(), bytes});
+    return records;
+  }
+
+ private:
+  Fill fill_;
 };
 
 }  // namespace yoke

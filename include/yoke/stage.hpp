@@ -57,15 +57,26 @@ struct Stage {
   /// Native code. `map` runs the frame's records [begin, end) into a table; the others act on keys [begin, end).
   std::function<void(const Frame&, std::int64_t begin, std::int64_t end, std::byte* table)> map = {};
   std::function<void(std::byte* table, std::int64_t begin, std::int64_t end)> clear = {};
-  std::function<void(std::byte* table, const std::byte* other, std::int64_t begin, std::int64_t end)> merge = {};
+  std::function<void(std::byte* table, std::byte* other, std::int64_t begin, std::int64_t end)> merge = {};
 
   /// The same code on traced values, for one record or key. Empty if it can only run on the host.
   std::function<void()> trace_map = {};
-  std::function<void()> trace_clear = {};
-  std::function<void()> trace_merge = {};
+  std::function<void()> trace_clear = [] {};
+  std::function<void()> trace_merge = [] {};
+
+  /// Called once every record has been mapped.
+  std::vector<std::function<void()>> on_success = {};
 
   std::int64_t size() const { return ports.front().source->size(); }
   std::int64_t table_bytes() const { return keys * slot.bytes; }
 };
+
+/// An engine's threads, devices and caches.
+class Runtime;
+
+/// Maps every record, and returns the combiner's table.
+std::shared_ptr<std::byte> run(Runtime& runtime, const Stage& stage);
+
+std::shared_ptr<const Source> cache_source(Runtime& runtime, const std::shared_ptr<const Source>& source);
 
 }  // namespace yoke

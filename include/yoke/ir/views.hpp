@@ -21,6 +21,7 @@ Index to_index(const N& number) {
   return ir::apply<std::int64_t>(Op::Copy, number);
 }
 
+inline Index this_record() { return Index(define(Op::Record, Type::I64)); }
 inline Value<int> rows_of(int buffer) { return Value<int>(define(Op::Rows, Type::I32, {}, {.immediate = buffer})); }
 
 /// One row of a buffer.

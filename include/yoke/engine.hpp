@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <numeric>
+#include <ranges>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "yoke/dataset.hpp"
+#include "yoke/devices.hpp"
+#include "yoke/io/table.hpp"
+#include "yoke/options.hpp"
+
+namespace yoke {
+
+/// Makes datasets, and runs their jobs. It is thread-safe, works in a TBB arena of its own, and prints nothing.
+/// Copies share one engine, which lives as long as any of them or of its datasets.
+class Engine {
+ public:
+  /// Throws UsageError for a bad option, and DeviceError if a device that `options` names is absent.
+  explicit Engine(EngineOptions options = {});
+
+  /// The elements of a std::vector, array or span. An lvalue is not copied: it must outlive the dataset, and stay
+  /// unchanged while a job runs. An rvalue is taken over.
+  template <std::ranges::contiguous_range Values>
+  auto from(Values&& values) const {
+    using R = std::ranges::range_value_t<Values>;
+    const auto held = broadcast(std::forward<Values>(values)).value;
+    return in_memory<R>(Layout::of<R>(), std::ssize(*held), held, std::data(*held));
+  }
+
+  /// The rows of a matrix, on the same terms.
+  template <class Rows, class T = typename std::remove_cvref_t<Rows>::value_type>
+    requires std::same_as<std::remove_cvref_t<Rows>, Matrix<T>>
+  Dataset<Dense<T>> from(Rows&& matrix) const {
+    const auto held = broadcast(std::forward<Rows>(matrix)).value;
+    return in_memory<Dense<T>>(Layout::of_row<T>(held->columns()), held->rows(), held, held->data());
+  }
+
+  /// Row-major numbers in the user's memory, which are not copied.
+  template <class T>
+  Dataset<Dense<T>> from(const T* numbers, std::int64_t rows, int columns) const {
+    return in_memory<Dense<T>>(Layout::of_row<T>(columns), rows, nullptr, numbers);
+  }
+
+  /// Records that are made when a job needs them, and then dropped. `fill(first, records)` is called from many threads,
+  /// and must give the same records each time.
+  template <class R>
+  Dataset<R> generate(std::int64_t size, std::function<void(std::int64_t, std::span<R>)> fill) const {
+    return generated<R, R>(Layout::of<R>(), size, std::move(fill));
+  }
+
+  /// The same for dense rows: `fill(first_row, numbers)` writes whole rows.
+  template <class T>
+  Dataset<Dense<T>> generate(std::int64_t rows, int columns, std::function<void(std::int64_t, std::span<T>)> fill) const {
+    return generated<Dense<T>, T>(Layout::of_row<T>(columns), rows, std::move(fill));
+  }
+
+  /// The integers in [0, size).
+  Dataset<std::int64_t> range(std::int64_t size) const;
+
+  /// yoke::read_table on this engine's threads, with its progress reports.
+  Table read_table(const TableInput& input) const;
+
+  /// The numeric columns of a CSV, TSV, .npy or LIBSVM input, converted to T.
+  template <class T>
+  Dataset<Dense<T>> read_dense(const std::string& path) const {
+    Table table = read_table({{path}});
+    return std::visit([&](auto& values) { return from(Matrix<T>(std::move(values))).cache(); }, table.values);
+  }
+
+  int threads() const;
+  Statistics statistics() const;
+  /// The OpenCL C source of each kernel that has run.
+  std::vector<std::string> kernels() const;
+
+ private:
+  template <class R>
+  Dataset<R> in_memory(Layout layout, std::int64_t size, const std::shared_ptr<const void>& owner,
+                       const void* records) const {
+    const Records held(owner, static_cast<const std::byte*>(records));
+    return {runtime_, std::make_shared<MemorySource>(std::move(layout), size, held, false)};
+  }
+
+  template <class R, class T, class Fill>
+  Dataset<R> generated(Layout layout, std::int64_t size, Fill fill) const {
+    auto fill_bytes = [fill = std::move(fill)](std::int64_t first, std::span<std::byte> bytes) {
+      fill(first, {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)});
+    };
+    return {runtime_, std::make_shared<GeneratedSource>(std::move(layout), size, std::move(fill_bytes))};
+  }
+
+  std::shared_ptr<Runtime> runtime_;
+};
+
+}  // namespace yoke

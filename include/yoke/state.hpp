@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+#include "yoke/memory.hpp"
+
+namespace yoke {
+namespace detail {
+
+template <class T>
+class StateArgument;
+
+}  // namespace detail
+
+/// A value for each record of a dataset, kept from one job to the next. A functor receives a pointer to its record's.
+/// A job changes all of the values or, if it fails, none. Copies share their values; one job may use them at a time.
+template <class T>
+class State {
+  static_assert(std::is_trivially_copyable_v<T>, "state is a number or a plain struct");
+
+ public:
+  explicit State(std::int64_t size, const T& initial = {})
+      : size_(size), halves_(std::make_shared<Halves>(Halves{allocate(size * sizeof(T)), allocate(size * sizeof(T))})) {
+    std::fill_n(reinterpret_cast<T*>(halves_->current.get()), size, initial);
+  }
+
+  /// Valid until the next job that takes this state.
+  std::span<const T> values() const {
+    return {reinterpret_cast<const T*>(halves_->current.get()), static_cast<std::size_t>(size_)};
+  }
+
+ private:
+  friend class detail::StateArgument<T>;
+
+  // A job reads one half and writes the other, so that any split can be run again.
+  struct Halves {
+    std::shared_ptr<std::byte> current;
+    std::shared_ptr<std::byte> next;
+  };
+
+  std::int64_t size_;
+  std::shared_ptr<Halves> halves_;
+};
+
+}  // namespace yoke
