@@ -8,22 +8,24 @@
 namespace yoke::io {
 namespace {
 
-/// Records of one kind that were skipped, over all parts.
-class SkipNote {
+/// A note on records of one kind, over all parts.
+class RecordNote {
  public:
-  explicit SkipNote(std::string_view kind) : kind_(kind) {}
+  RecordNote(std::string_view action, std::string_view kind) : action_(action), kind_(kind) {}
 
-  void add(Skipped skipped, const std::string& file, std::int64_t first_line) {
-    if (count_ == 0 && skipped.count > 0) first_ = fmt::format("line {} of {}", first_line + skipped.first_line, file);
-    count_ += skipped.count;
+  void add(Occurrences found, const std::string& file, std::int64_t first_line) {
+    if (count_ == 0 && found.count > 0) first_ = fmt::format("line {} of {}", first_line + found.first_line, file);
+    count_ += found.count;
   }
 
   void report(std::vector<std::string>& notes) const {
     if (count_ == 0) return;
-    notes.push_back(fmt::format("skipped {}{} at {}", counted(count_, kind_), count_ > 1 ? ", the first" : "", first_));
+    notes.push_back(
+        fmt::format("{} {}{} at {}", action_, counted(count_, kind_), count_ > 1 ? ", the first" : "", first_));
   }
 
  private:
+  std::string_view action_;
   std::string_view kind_;
   std::int64_t count_ = 0;
   std::string first_;
@@ -61,7 +63,7 @@ class DelimitedReader final : public TableReader {
       if (!held_back_.empty()) refuse_without_numbers(held_back_[0].first, held_back_[0].second);
       return {};
     }
-    for (const SkipNote& skipped : {comments_, empty_rows_, headers_}) skipped.report(layout_->notes);
+    for (const RecordNote& note : {comments_, empty_rows_, headers_, totals_}) note.report(layout_->notes);
     return {Matrix<double>(rows_, layout_->table_columns, values_.release()), layout_->names, layout_->notes};
   }
 
@@ -99,6 +101,7 @@ class DelimitedReader final : public TableReader {
     comments_.add(parsed.comments, file, first_line);
     empty_rows_.add(parsed.empty_rows, file, first_line);
     headers_.add(parsed.headers, file, first_line);
+    totals_.add(parsed.totals, file, first_line);
   }
 
   const TableInput& input_;
@@ -107,9 +110,10 @@ class DelimitedReader final : public TableReader {
   std::vector<std::pair<std::string, std::string>> held_back_;  // name and text
   GrowingBuffer values_;
   std::int64_t rows_ = 0;
-  SkipNote comments_{"comment"};
-  SkipNote empty_rows_{"empty row"};
-  SkipNote headers_{"repeated header"};
+  RecordNote comments_{"skipped", "comment"};
+  RecordNote empty_rows_{"skipped", "empty row"};
+  RecordNote headers_{"skipped", "repeated header"};
+  RecordNote totals_{"read as data what may be", "total"};
 };
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "io/numbers.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <array>
+#include <cmath>
 #include <string>
 
 #include "io/records.hpp"
@@ -42,6 +45,12 @@ std::string ungroup(std::string_view text, char decimal) {
 
 }  // namespace
 
+[[gnu::flatten]] const char* scan_any_number(const char* first, const char* last, char decimal, double& value) {
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal);
+  const auto [end, error] = fast_float::from_chars_advanced(first, last, value, options);
+  return error == std::errc{} && std::isfinite(value) ? end : nullptr;
+}
+
 std::optional<double> parse_number(std::string_view cell, NumberFormat format) {
   const bool negative = remove_prefix(cell, "-") || remove_prefix(cell, "\u2212");
   if (!negative) remove_prefix(cell, "+");
@@ -53,7 +62,9 @@ std::optional<double> parse_number(std::string_view cell, NumberFormat format) {
 
 bool looks_numeric(std::string_view cell) {
   if (cell.empty() || !(is_digit(cell.back()) || cell.back() == '.')) return false;
-  return parse_number(cell, {'.', true}) || parse_number(cell, {',', true});
+  if (parse_number(cell, {'.', true})) return true;
+  const bool is_ip_address = std::ranges::count(cell, '.') == 3 && cell.find(',') == std::string_view::npos;
+  return !is_ip_address && parse_number(cell, {',', true});
 }
 
 bool is_missing(std::string_view cell) {

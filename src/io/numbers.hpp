@@ -1,10 +1,9 @@
 #pragma once
 
-#include <fast_float/fast_float.h>
-
-#include <cmath>
 #include <optional>
 #include <string_view>
+
+#include "io/short_decimal.hpp"
 
 namespace yoke::io {
 
@@ -15,10 +14,12 @@ struct NumberFormat {
 };
 
 /// Reads a finite number in its plainest spelling, correctly rounded. Returns where it ends, or null if there is none.
+const char* scan_any_number(const char* first, const char* last, char decimal, double& value);
+
+/// The same, but faster for the numbers that most files hold.
 inline const char* scan_number(const char* first, const char* last, char decimal, double& value) {
-  const fast_float::parse_options options(fast_float::chars_format::general, decimal);
-  const auto [end, error] = fast_float::from_chars_advanced(first, last, value, options);
-  return error == std::errc{} && std::isfinite(value) ? end : nullptr;
+  const char* end = last - first >= short_decimal_reach ? scan_short_decimal(first, decimal, value) : nullptr;
+  return end != nullptr ? end : scan_any_number(first, last, decimal, value);
 }
 
 /// The finite number that is the whole of `cell`. It may begin with "+" or a typographic minus.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstring>
 
 #include "io/limits.hpp"
 #include "io/text.hpp"
@@ -24,6 +25,16 @@ bool ends_cell(char c, char separator) { return c == separator || is_line_end(c)
 bool precedes_cell(std::string_view before, char separator) {
   while (!before.empty() && !ends_cell(before.back(), separator) && is_blank(before.back())) before.remove_suffix(1);
   return before.empty() || ends_cell(before.back(), separator);
+}
+
+/// The length of `text` up to and with its last line end.
+std::size_t whole_lines(std::string_view text) {
+  std::size_t size = 0;
+  for (const char line_end : {'\n', '\r'}) {
+    const auto* last = static_cast<const char*>(memrchr(text.data() + size, line_end, text.size() - size));
+    if (last != nullptr) size = last + 1 - text.data();
+  }
+  return size;
 }
 
 std::int64_t count_line_ends(std::string_view text) {
@@ -67,9 +78,8 @@ std::size_t whole_records(std::string_view text, std::optional<char> separator) 
   std::size_t record = 0;
   for (std::size_t unquoted = 0;;) {
     const std::size_t quote = separator ? text.find('"', unquoted) : nowhere;
-    std::size_t line_start = std::min(quote, text.size());
-    while (line_start > unquoted && !is_line_end(text[line_start - 1])) --line_start;
-    if (line_start > unquoted) record = line_start;
+    const std::size_t lines = whole_lines(text.substr(0, quote).substr(unquoted));
+    if (lines > 0) record = unquoted + lines;
     if (quote == nowhere) return record;
 
     const bool opens = precedes_cell(text.substr(0, quote), *separator) && !is_comment(text.substr(record));

@@ -2,31 +2,47 @@
 
 #include <fmt/core.h>
 
-#include "io/columns.hpp"
+#include <array>
+
 #include "io/records.hpp"
 
 namespace yoke::io {
 namespace {
 
-/// The fast path: reads one row in a single pass, if it has no quotes and nothing else that needs thought. Returns the
-/// start of the next line, or null to leave the row to `RecordParser`.
-[[gnu::flatten]] const char* scan_plain_row(const char* next, const char* end, const TableLayout& layout, double* row) {
+bool labels_total(std::string_view cell) {
+  constexpr std::array<std::string_view, 6> labels{"Total", "TOTAL", "total", "Totals", "Grand Total", "Sum"};
+  return std::ranges::find(labels, cell) != labels.end();
+}
+
+/// Steps over a cell that is not used, up to the character `stop`. Returns null if it needs a closer look.
+const char* scan_unused_cell(const char* next, const char* end, char stop, bool is_text) {
+  const char* start = next;
+  while (next != end && *next != stop && static_cast<unsigned char>(*next) > '\r') ++next;
+  const std::string_view cell = trim({start, next});
+  if (cell.empty() ? stop == ' ' : cell.front() == '#') return nullptr;
+  return is_text && (looks_numeric(cell) || labels_total(cell)) ? nullptr : next;
+}
+
+/// The fast path: reads one row in a single pass, if nothing in it needs thought. Returns the start of the next line,
+/// or null to leave the row to `RecordParser`.
+const char* scan_plain_row(const char* next, const char* end, const TableLayout& layout, double* row) {
   const char separator = layout.separator;
   const char decimal = layout.numbers.decimal;
+  if (decimal == separator) return nullptr;
+  const auto skip = [&](char c) {
+    if (next == end || *next != c) return false;
+    ++next;
+    return true;
+  };
   const int* const last = &layout.places.back();
   for (const int* place = layout.places.data();; ++place) {
     while (next != end && *next == ' ') ++next;
-    if (*place >= 0) [[likely]] {
-      next = scan_number(next, end, decimal, row[*place]);
-      if (next == nullptr) return nullptr;
-    } else {
-      const char* start = next;
-      while (next != end && *next != separator && static_cast<unsigned char>(*next) > '\r') ++next;
-      if (next == start || *start == '"' || *start == '#') return nullptr;
-      if (*place == TableLayout::text_column && looks_numeric(trim({start, next}))) return nullptr;
-    }
+    const bool quoted = skip('"');
+    next = *place >= 0 ? scan_number(next, end, decimal, row[*place])
+                       : scan_unused_cell(next, end, quoted ? '"' : separator, *place == TableLayout::text_column);
+    if (next == nullptr || (quoted && !skip('"'))) return nullptr;
     if (place == last) break;
-    if (next == end || *next++ != separator) return nullptr;
+    if (!skip(separator)) return nullptr;
   }
   while (next != end && (*next == separator || *next == ' ')) ++next;
   return next == end || is_line_end(*next) ? skip_line_end(next, end) : nullptr;
@@ -63,8 +79,12 @@ class RecordParser {
   }
 
  private:
-  bool skip(Skipped& kind) const {
+  void count(Occurrences& kind) const {
     if (kind.count++ == 0) kind.first_line = line_;
+  }
+
+  bool skip(Occurrences& kind) const {
+    count(kind);
     return false;
   }
 
@@ -76,8 +96,9 @@ class RecordParser {
 
   /// Where rows begin with text, "#1 Main Street,4,5" is as likely a row as a comment.
   void refuse_if_data(std::string_view comment) const {
-    if (layout_.places[0] >= 0 || comment.find_first_of(" \t#", comment.find('#') + 1) == comment.find('#') + 1) return;
-    const std::string row = fmt::format("x{}", trim(comment).substr(1));
+    const std::string_view rest = trim(comment).substr(1);
+    if (layout_.places[0] >= 0 || rest.empty() || is_blank(rest.front())) return;
+    const std::string row = fmt::format("x{}", rest);
     std::vector<double> values(layout_.table_columns);
     if (scan_plain_row(row.data(), row.data() + row.size(), layout_, values.data()) == nullptr) return;
     throw LineError(line_, 0, "this may be a comment or a row; put the cell in quotes, or a space after the #");
@@ -94,6 +115,8 @@ class RecordParser {
       const auto cause =
           fmt::format("further down this column holds {}, but {}", excerpt(cell), explain(layout_.first_row[column]));
       throw LineError(layout_.first_line, column, cause).in(layout_.file);
+    } else if (place == TableLayout::text_column && labels_total(cell)) {
+      count(parsed_.totals);
     }
   }
 

@@ -8,8 +8,8 @@
 
 namespace yoke::io {
 
-/// Records of one kind that held no data.
-struct Skipped {
+/// Records of one kind that a user should hear of.
+struct Occurrences {
   std::int64_t count = 0;
   std::int64_t first_line = 0;
 };
@@ -18,9 +18,11 @@ struct ParsedRows {
   std::shared_ptr<double[]> values;
   std::int64_t rows = 0;
   std::int64_t lines = 0;
-  Skipped comments;
-  Skipped empty_rows;
-  Skipped headers;
+  Occurrences comments;
+  Occurrences empty_rows;
+  Occurrences headers;
+  /// Rows with a label such as "Total". They are read, since the word may as well name a category.
+  Occurrences totals;
 };
 
 /// Parses whole records of delimited text into rows of the table. Lines count from 0. Throws LineError, or InputError

@@ -96,6 +96,16 @@ int data_width(Rows data, char separator) {
   return width;
 }
 
+/// The names in a comment just above the data, where NumPy's `savetxt` puts them; none if it is another remark.
+std::vector<std::string> names_in_comment(std::string_view above, char separator, int width) {
+  std::string_view line;
+  while (!above.empty()) line = take_line(above);
+  if (width < 2 || !is_comment(line)) return {};
+  const auto rows = split_sample(trim(line).substr(1), separator);
+  if (rows.empty() || rows[0].has_number || std::ssize(rows[0].cells) != width) return {};
+  return {rows[0].cells.begin(), rows[0].cells.end()};
+}
+
 /// "x" above "1,5" is either a header above decimal commas or a title above two columns.
 void refuse_if_one_column_or_two(Rows above, Rows data) {
   const auto could_be_one_number = [](const SampleRow& row) {
@@ -145,7 +155,12 @@ std::optional<TableLayout> detect_layout(std::string_view sample, const std::str
   layout.notes = std::move(heading.notes);
 
   const int width = std::max(data_width(data, layout.separator), static_cast<int>(heading.names.size()));
-  if (!heading.names.empty()) heading.names.resize(width);
+  if (!heading.names.empty()) {
+    heading.names.resize(width);
+  } else if (input.header != false && (layout.separator != ' ' || !input.columns.empty())) {
+    // Any short remark has as many words as some table has columns, so words count as names only when asked for.
+    heading.names = names_in_comment({sample.data(), data[0].text.data()}, layout.separator, width);
+  }
   std::vector<int> used;
   if (input.columns.empty()) {
     used = choose_by_content(data, heading.names, width, layout);
