@@ -1,0 +1,97 @@
+#include <unistd.h>
+
+#include <boost/iostreams/device/back_inserter.hpp>
+#include <boost/iostreams/filter/gzip.hpp>
+#include <boost/iostreams/filter/zstd.hpp>
+#include <boost/iostreams/filtering_stream.hpp>
+#include <numeric>
+
+#include "tables.hpp"
+
+namespace yoke::test {
+namespace {
+
+namespace streams = boost::iostreams;
+
+template <class Compressor>
+std::string compress(const std::string& text) {
+  std::string packed;
+  streams::filtering_ostream stream(Compressor() | streams::back_inserter(packed));
+  stream << text;
+  stream.reset();
+  return packed;
+}
+
+Rows counting_rows(int rows) {
+  Rows matrix(rows, 2);
+  std::iota(matrix.values().begin(), matrix.values().end(), 0);
+  return matrix;
+}
+
+std::string counting_text(int rows) {
+  std::string text;
+  for (int row = 0; row < rows; ++row) text += fmt::format("{},{}\n", 2 * row, 2 * row + 1);
+  return text;
+}
+
+TEST_CASE("compressed members read as one file") {
+  const auto pack = GENERATE(&compress<streams::gzip_compressor>, &compress<streams::zstd_compressor>);
+  const std::string text = counting_text(60'000);
+  CHECK(rows_of(read_content(pack(text.substr(0, 100'001)) + pack(text.substr(100'001)))) == counting_rows(60'000));
+}
+
+TEST_CASE("compressed input that is cut short or damaged is refused") {
+  const auto pack = GENERATE(&compress<streams::gzip_compressor>, &compress<streams::zstd_compressor>);
+  const std::string packed = pack(counting_text(20));
+  for (std::size_t size = 4; size < packed.size(); ++size) {
+    CHECK_THROWS_WITH(read_content(packed.substr(0, size)), ContainsSubstring("cut short"));
+  }
+  CHECK_THROWS_WITH(read_content(packed + "1,2\n3,4\n"), ContainsSubstring("damaged"));
+}
+
+TEST_CASE("a large file reports its progress to the end") {
+  const TempDir folder;
+  const std::string text = counting_text(400'000);
+  std::vector<std::int64_t> steps;
+  std::int64_t total = 0;
+  const Table table = read_table({.paths = {folder.write("data", text)}}, [&](std::int64_t done, std::int64_t all) {
+    steps.push_back(done);
+    total = all;
+  });
+  CHECK(rows_of(table) == counting_rows(400'000));
+  CHECK(std::ranges::is_sorted(steps));
+  CHECK(steps.back() == std::ssize(text));
+  CHECK(total == std::ssize(text));
+}
+
+TEST_CASE("a folder is its parts in order") {
+  const TempDir folder;
+  folder.write("part-0", "");
+  folder.write("part-1", "x,y\n");
+  folder.write("part-2", "x,y\n0,1");
+  folder.write("part-10.gz", compress<streams::gzip_compressor>("x,y\r\n2,3\r\n"));
+  folder.write("part-11", "4,5\n");
+  for (const char* name : {"_SUCCESS", ".hidden", "part-2.crc", "_temporary/part-3"}) folder.write(name, "9,9\n");
+  CHECK(rows_of(read_table({.paths = {folder.path()}})) == counting_rows(3));
+
+  folder.write("part-12", "y,x\n7,6\n");
+  CHECK_THROWS_WITH(read_table({.paths = {folder.path()}}), ContainsSubstring("part-12, line 1, column 1"));
+}
+
+TEST_CASE("a pipe is read") {
+  std::array<int, 2> ends{};
+  REQUIRE(pipe(ends.data()) == 0);
+  REQUIRE(write(ends[1], "0,1\n2,3\n", 8) == 8);
+  close(ends[1]);
+  CHECK(rows_of(read_table({.paths = {fmt::format("/dev/fd/{}", ends[0])}})) == counting_rows(2));
+  close(ends[0]);
+}
+
+TEST_CASE("an input that is not there is named") {
+  const TempDir folder;
+  CHECK_THROWS_WITH(read_table({.paths = {folder.path("absent")}}), ContainsSubstring("absent: No such file"));
+  CHECK_THROWS_WITH(read_table({.paths = {folder.path()}}), ContainsSubstring("holds no data files"));
+}
+
+}  // namespace
+}  // namespace yoke::test
