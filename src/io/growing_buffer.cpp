@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
+#include <cstring>
 #include <new>
 #include <utility>
 
@@ -25,7 +25,7 @@ void GrowingBuffer::append(std::span<const std::byte> bytes) {
     data_ = static_cast<std::byte*>(memory);
     capacity_ = capacity;
   }
-  std::ranges::copy(bytes, data_ + size_);
+  if (!bytes.empty()) std::memcpy(data_ + size_, bytes.data(), bytes.size());
   size_ += bytes.size();
 }
 

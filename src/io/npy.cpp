@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -95,6 +96,7 @@ class Description {
 template <class T>
 void NpyArray::decode(const char* items, std::span<T> values) const {
   with_item_type(*this, [&]<class Item>(Item) {
+    if (std::is_same_v<Item, T> && !byte_swapped) return void(std::memcpy(values.data(), items, values.size_bytes()));
     const auto convert = [&](auto order_bytes) {
       for (std::size_t i = 0; i < values.size(); ++i) {
         std::array<char, sizeof(Item)> bytes;

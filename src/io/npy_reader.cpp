@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <tbb/parallel_for.h>
 
+#include <array>
 #include <atomic>
 #include <cmath>
 
@@ -19,9 +20,15 @@ constexpr std::int64_t slab_items = 256 * block_items;  // held of the file at a
 
 template <class T>
 bool all_finite(std::span<const T> values) {
-  int faults = 0;  // no early exit, so that the loop is vectorised
-  for (const T value : values) faults |= !(std::abs(value) <= std::numeric_limits<T>::max());
-  return faults == 0;
+  // Zero times a value is zero only if it is finite. Lanes of a fixed number are vectorised even at -O2.
+  constexpr std::size_t lanes = 64 / sizeof(T);
+  std::array<T, lanes> sums{};
+  for (; values.size() >= lanes; values = values.subspan(lanes)) {
+#pragma GCC unroll 16
+    for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] += values[lane] * 0;
+  }
+  const auto is_finite = [](T value) { return std::isfinite(value); };
+  return std::ranges::all_of(sums, is_finite) && std::ranges::all_of(values, is_finite);
 }
 
 /// Moves the items of one array, counted in the order they are stored, into the chosen columns of a matrix.

@@ -17,7 +17,8 @@ struct NumberFormat {
 const char* scan_any_number(const char* first, const char* last, char decimal, double& value);
 
 /// The same, but faster for the numbers that most files hold.
-inline const char* scan_number(const char* first, const char* last, char decimal, double& value) {
+[[gnu::always_inline]] inline const char* scan_number(const char* first, const char* last, char decimal,
+                                                      double& value) {
   const char* end = last - first >= short_decimal_reach ? scan_short_decimal(first, decimal, value) : nullptr;
   return end != nullptr ? end : scan_any_number(first, last, decimal, value);
 }

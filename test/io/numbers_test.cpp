@@ -17,19 +17,21 @@ TEST_CASE("scan_number agrees with strtod to the bit") {
     return text;
   };
   constexpr std::array endings{",", "\n", ".5", "e3,", "E-2,", "e,", "-", "/", ":", "\xB0"};
-  for (int trial = 0; trial < 200'000; ++trial) {
+  std::vector<std::string> wrong;
+  for (int trial = 0; trial < 200'000 && wrong.size() < 10; ++trial) {
     std::string text = random() % 2 == 0 ? "-" : "";
     text += digits(trial % 2 == 0 ? 3 : 18);
-    if (random() % 4 != 0) text.append(".").append(digits(16));
-    text.append(endings[random() % endings.size()]).append("_1234567890123456789");
+    if (random() % 4 != 0) text.append(".").append(digits(20));
+    text.append(endings[random() % endings.size()]).append("_").append(short_decimal_reach, '1');
 
     char* expected_end = nullptr;
     const double expected = std::strtod(text.c_str(), &expected_end);
     double value = 0;
     const char* end = scan_number(text.data(), text.data() + text.size(), '.', value);
     const bool same_value = std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(expected);
-    if (expected_end == text.data() ? end != nullptr : end != expected_end || !same_value) FAIL(text);
+    if (expected_end == text.data() ? end != nullptr : end != expected_end || !same_value) wrong.push_back(text);
   }
+  CHECK(wrong == std::vector<std::string>{});
 }
 
 TEST_CASE("thousands marks count only between groups of three") {
