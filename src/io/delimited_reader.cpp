@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "io/growing_buffer.hpp"
 #include "io/records.hpp"
 #include "io/row_parser.hpp"
@@ -18,6 +20,9 @@ class RecordNote {
     count_ += found.count;
   }
 
+  /// Takes back the record that was added last.
+  void remove_last() { --count_; }
+
   void report(std::vector<std::string>& notes) const {
     if (count_ == 0) return;
     notes.push_back(
@@ -30,6 +35,17 @@ class RecordNote {
   std::int64_t count_ = 0;
   std::string first_;
 };
+
+/// Whether the last row is the sum of those above it, to the digits that a spreadsheet shows.
+bool ends_in_sums(const Matrix<double>& values) {
+  const std::int64_t last = values.rows() - 1;
+  std::vector<double> sums(values.columns());
+  for (std::int64_t row = 0; row < last; ++row) {
+    for (int column = 0; column < values.columns(); ++column) sums[column] += values[row][column];
+  }
+  const auto agree = [](double sum, double total) { return std::abs(sum - total) <= 1e-3 * std::abs(total); };
+  return last > 1 && std::ranges::equal(sums, values.values().last(sums.size()), agree);
+}
 
 class DelimitedReader final : public TableReader {
  public:
@@ -63,8 +79,14 @@ class DelimitedReader final : public TableReader {
       if (!held_back_.empty()) refuse_without_numbers(held_back_[0].first, held_back_[0].second);
       return {};
     }
+    const std::shared_ptr<std::byte> storage = values_.release();
+    if (rows_ > 0 && rows_to_last_total_ == rows_ && ends_in_sums({rows_, layout_->table_columns, storage})) {
+      --rows_;
+      totals_.remove_last();
+      layout_->notes.emplace_back("skipped the last row, a total of the rows above it");
+    }
     for (const RecordNote& note : {comments_, empty_rows_, headers_, totals_}) note.report(layout_->notes);
-    return {Matrix<double>(rows_, layout_->table_columns, values_.release()), layout_->names, layout_->notes};
+    return {Matrix<double>(rows_, layout_->table_columns, storage), layout_->names, layout_->notes};
   }
 
  private:
@@ -97,6 +119,7 @@ class DelimitedReader final : public TableReader {
 
   void commit(const ParsedRows& parsed, const std::string& file, std::int64_t first_line) {
     values_.append(std::as_bytes(std::span(parsed.values.get(), parsed.rows * layout_->table_columns)));
+    if (parsed.totals.count > 0) rows_to_last_total_ = rows_ + parsed.rows_to_last_total;
     rows_ += parsed.rows;
     comments_.add(parsed.comments, file, first_line);
     empty_rows_.add(parsed.empty_rows, file, first_line);
@@ -110,6 +133,7 @@ class DelimitedReader final : public TableReader {
   std::vector<std::pair<std::string, std::string>> held_back_;  // name and text
   GrowingBuffer values_;
   std::int64_t rows_ = 0;
+  std::int64_t rows_to_last_total_ = 0;
   RecordNote comments_{"skipped", "comment"};
   RecordNote empty_rows_{"skipped", "empty row"};
   RecordNote headers_{"skipped", "repeated header"};

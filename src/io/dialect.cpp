@@ -89,6 +89,7 @@ char detect_separator(std::string_view sample) {
 NumberFormat detect_number_format(std::span<const SampleRow> rows, std::span<const int> columns, char separator) {
   int points = 0;
   int commas = 0;
+  bool any_comma = false;
   std::optional<LineError> doubt;
   for (const SampleRow& row : rows) {
     for (const int column : columns) {
@@ -98,17 +99,19 @@ NumberFormat detect_number_format(std::span<const SampleRow> rows, std::span<con
       const bool with_comma = parse_number(cell, {',', true}).has_value();
       points += with_point && !with_comma;
       commas += with_comma && !with_point;
-      if (with_point && with_comma && !doubt && cell.find(',') != std::string_view::npos) {
-        doubt.emplace(row.line, column,
-                      fmt::format("the comma in {} may mark decimals or thousands; give --decimal comma or --decimal "
-                                  "point",
-                                  excerpt(cell)));
+      // Semicolons go with decimal commas, so among them it is 1.234 that is in doubt, and elsewhere 1,234.
+      if (with_point && with_comma && !doubt && cell.find(separator == ';' ? '.' : ',') != std::string_view::npos) {
+        doubt.emplace(
+            row.line, column,
+            fmt::format("the {} in {} may mark decimals or thousands; give --decimal comma or --decimal point",
+                        separator == ';' ? "point" : "comma", excerpt(cell)));
       }
+      any_comma = any_comma || (with_comma && cell.find(',') != std::string_view::npos);
     }
   }
   if (points + commas > 0) return {commas > points ? ',' : '.', true};
-  if (doubt && separator != ';') throw LineError(*doubt);
-  return {doubt ? ',' : '.', false};
+  if (doubt) throw LineError(*doubt);
+  return {any_comma ? ',' : '.', false};
 }
 
 }  // namespace yoke::io

@@ -28,7 +28,7 @@ int usual_width(std::span<const SampleRow> rows);
 /// The separator that cuts `sample` into the most regular rows of numbers; a comma if there is one column.
 char detect_separator(std::string_view sample);
 
-/// The decimal mark that the cells of `columns` bear out. Throws LineError if 1,234 could be read both ways.
+/// The decimal mark that the cells of `columns` bear out. Throws LineError if 1,234 or 1.234 could be read both ways.
 NumberFormat detect_number_format(std::span<const SampleRow> rows, std::span<const int> columns, char separator);
 
 }  // namespace yoke::io

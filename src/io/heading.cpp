@@ -56,6 +56,30 @@ bool is_pandas_header(const SampleRow& row) {
   return row.cells.size() > 1 && row.cells[0].empty() && row.cells[1] == "0" && counts_up(row);
 }
 
+/// Whether `row` is a line of units in brackets, or a rule, such as may stand below a header.
+bool is_annotation(const SampleRow& row) {
+  const auto annotates = [](std::string_view cell) {
+    const bool is_unit = (cell.starts_with('(') || cell.starts_with('[')) && cell.size() > 2 && !is_digit(cell[1]);
+    return is_unit || (cell.size() > 1 && cell.find_first_not_of("-=+:") == std::string_view::npos);
+  };
+  const auto fits = [&](std::string_view cell) { return annotates(cell) || cell.empty() || cell == "-"; };
+  return std::ranges::any_of(row.cells, annotates) && std::ranges::all_of(row.cells, fits);
+}
+
+/// Whether `row`, which has words for numbers, is data with a fault rather than a header: the line above it already
+/// names each column.
+bool is_spoilt_data(const SampleRow& above, const SampleRow& row, const std::vector<bool>& numeric) {
+  if (row.line != above.line + 1 || above.cells.size() != numeric.size()) return false;
+  if (is_annotation(above) || is_annotation(row) || row.cells == above.cells) return false;
+  // Above a single column, any title is as wide as a header.
+  if (numeric.size() == 1 && above.cells[0].find_first_of(" =:") != std::string_view::npos) {
+    return std::ranges::any_of(row.cells[0], is_digit);
+  }
+  // Groups of columns, in a row above their names, repeat or leave gaps.
+  return tally(above, numeric).words == std::ranges::count(numeric, true) &&
+         std::ranges::adjacent_find(above.cells) == above.cells.end();
+}
+
 std::size_t guess_heading_rows(std::span<const SampleRow> rows, int width) {
   const std::vector<bool> numeric = numeric_columns(rows, width);
   const auto last_numeric = std::find(numeric.rbegin(), numeric.rend(), true).base() - numeric.begin();
@@ -67,6 +91,7 @@ std::size_t guess_heading_rows(std::span<const SampleRow> rows, int width) {
     const bool is_full = std::ssize(row.cells) >= last_numeric;
     if (i == 0 && rows.size() > 1 && is_pandas_header(row) && !rows[1].cells[0].empty()) return 1;
     if (is_full && words == 0 && (numbers > 0 || below_header)) break;
+    if (is_full && below_header && is_spoilt_data(rows[i - 1], row, numeric)) break;
     // A row with as many numbers as words may be data with a fault, so it is skipped only above a header.
     const bool is_wordy =
         numbers == 0 ? words > 0 || (!is_full && !is_missing(row.cells[0])) : words > numbers && !below_header;
@@ -84,7 +109,7 @@ std::size_t count_heading_rows(std::span<const SampleRow> rows, int width, std::
   return *has_header ? std::max(guess, first_full + 1) : std::min(guess, first_full);
 }
 
-/// The names in `row`, which lies just above `data`; none if it is a title.
+/// The names in `row`, which lies above `data`; none if it is a title.
 std::vector<std::string> names_in(const SampleRow& row, const SampleRow& data, int width, char separator) {
   std::vector<std::string> names;
   const auto size = std::ssize(row.cells);
@@ -108,11 +133,14 @@ Heading find_heading(std::span<const SampleRow> rows, char separator, std::optio
   const auto data = rows.subspan(heading.rows);
   if (data.empty()) return heading;
 
+  std::vector<SampleRow> titles(above.begin(), above.end());
+  auto header = titles.end() - (titles.empty() ? 0 : 1);
+  while (header != titles.begin() && is_annotation(*header)) --header;
   // A line such as "150,4,setosa,versicolor,virginica" describes the file, and names no columns.
-  if (!above.empty() && has_header.value_or(!looks_numeric(above.back().cells[0]))) {
-    heading.names = names_in(above.back(), data[0], width, separator);
+  if (!above.empty() && has_header.value_or(!looks_numeric(header->cells[0]))) {
+    heading.names = names_in(*header, data[0], width, separator);
   }
-  const auto titles = above.first(above.size() - (heading.names.empty() ? 0 : 1));
+  if (!heading.names.empty()) titles.erase(header);
   if (!titles.empty()) {
     heading.notes.push_back(fmt::format("skipped {} above the data, starting at line {}: {}",
                                         counted(std::ssize(titles), "row"), titles[0].line + 1,

@@ -9,7 +9,8 @@ namespace yoke::io {
 
 struct NumberFormat {
   char decimal = '.';
-  /// Whether the other mark, a space or an apostrophe may set off thousands. Safe only once `decimal` is certain.
+  /// Whether the other mark may set off thousands, as a space or an apostrophe always may. Safe only once `decimal` is
+  /// certain.
   bool grouped = false;
 };
 
@@ -28,6 +29,9 @@ std::optional<double> parse_number(std::string_view cell, NumberFormat format = 
 
 /// Whether `cell` is a number in any format.
 bool looks_numeric(std::string_view cell);
+
+/// Whether `cell` is a number with a currency sign, a per cent sign or brackets around it, such as $5 or [1.5.
+bool is_marked_number(std::string_view cell);
 
 /// Whether `cell` is empty or stands for a value that is not known or not finite, such as NA, inf or #DIV/0!.
 bool is_missing(std::string_view cell);

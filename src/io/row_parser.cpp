@@ -20,7 +20,7 @@ const char* scan_unused_cell(const char* next, const char* end, char stop, bool 
   while (next != end && *next != stop && static_cast<unsigned char>(*next) > '\r') ++next;
   const std::string_view cell = trim({start, next});
   if (cell.empty() ? stop == ' ' : cell.front() == '#') return nullptr;
-  return is_text && (looks_numeric(cell) || labels_total(cell)) ? nullptr : next;
+  return labels_total(cell) || (is_text && looks_numeric(cell)) ? nullptr : next;
 }
 
 /// The fast path: reads one row in a single pass, if nothing in it needs thought. Returns the start of the next line,
@@ -75,6 +75,10 @@ class RecordParser {
     }
     cells_.resize(width);
     for (int column = 0; column < width; ++column) read_cell(column, row);
+    if (std::ranges::any_of(cells_, labels_total)) {
+      count(parsed_.totals);
+      parsed_.rows_to_last_total = parsed_.rows + 1;
+    }
     return true;
   }
 
@@ -115,8 +119,6 @@ class RecordParser {
       const auto cause =
           fmt::format("further down this column holds {}, but {}", excerpt(cell), explain(layout_.first_row[column]));
       throw LineError(layout_.first_line, column, cause).in(layout_.file);
-    } else if (place == TableLayout::text_column && labels_total(cell)) {
-      count(parsed_.totals);
     }
   }
 
@@ -129,6 +131,10 @@ class RecordParser {
           "{} does not fit the decimal mark '{}'; write all numbers alike, or give --decimal point or "
           "--decimal comma",
           excerpt(cell), layout_.numbers.decimal);
+    }
+    if (is_marked_number(cell)) {
+      return fmt::format("{} is not a plain number; save the column without symbols, or leave it out with --columns",
+                         excerpt(cell));
     }
     const bool may_be_header = layout_.names.empty() && std::ranges::count(layout_.first_row, cell) > 0;
     return fmt::format("{} is not a number; correct it, {}{}", excerpt(cell), otherwise,

@@ -23,6 +23,8 @@ struct ParsedRows {
   Occurrences headers;
   /// Rows with a label such as "Total". They are read, since the word may as well name a category.
   Occurrences totals;
+  /// The rows up to and with the last of `totals`.
+  std::int64_t rows_to_last_total = 0;
 };
 
 /// Parses whole records of delimited text into rows of the table. Lines count from 0. Throws LineError, or InputError

@@ -22,10 +22,18 @@ bool has_number(Rows data, int column) {
   return std::ranges::any_of(data, [&](const SampleRow& row) { return looks_numeric(cell_at(row, column)); });
 }
 
+/// A column of prices or percentages was meant as numbers, so it is refused rather than left out as text.
+bool is_marked(Rows data, int column) {
+  const auto marked = [&](const SampleRow& row) { return is_marked_number(cell_at(row, column)); };
+  return 2 * std::ranges::count_if(data, marked) > std::ssize(data);
+}
+
 bool has_fraction(Rows data, int column) {
   return std::ranges::any_of(data, [&](const SampleRow& row) {
     const std::string_view cell = cell_at(row, column);
-    return looks_numeric(cell) && cell.find_first_of(".,") != std::string_view::npos;
+    // An id that has passed through a column of floats is written 17.0.
+    const std::size_t mark = cell.find_last_of(".,");
+    return mark != std::string_view::npos && cell.substr(mark + 1) != "0" && looks_numeric(cell);
   });
 }
 
@@ -57,7 +65,7 @@ std::vector<int> choose_by_content(Rows data, const std::vector<std::string>& na
     if (!names.empty() && is_id(names[column], data, column)) {
       ids.push_back(column);
     } else {
-      (has_number(data, column) ? used : texts).push_back(column);
+      (has_number(data, column) || is_marked(data, column) ? used : texts).push_back(column);
     }
   }
   if (used.empty()) {  // then the ids are all there is to read

@@ -36,6 +36,32 @@ TEST_CASE("a table reads the same however it was saved") {
   }
 }
 
+TEST_CASE("rows around the data are left out, and the header keeps its names") {
+  const std::string text = GENERATE(as<std::string>{},                          //
+                                    "x,y\n(cm),-\n1,2000\n3,4\n",               //
+                                    "x y\n--- ---\n1 2000\n3 4\n",              //
+                                    "size,size\nx,y\n1,2000\n3,4\n",            //
+                                    "x;y\n1;2\u00A0000\n3;4\n",                 //
+                                    "id,x,y\n1.0,1,2000\n2.0,3,4\n",            //
+                                    "id,x,y\n1,1,2000\n2,3,4\nTotal,4,2004\n",  //
+                                    "name,x,y\na,1,2000\nb,3,4\n\nSum,4,2004\n\n");
+  CAPTURE(text);
+  for (const std::size_t chunk : {1, 1000}) {
+    const Table table = read_content(text, {}, chunk);
+    CHECK(rows_of(table) == Rows{{1, 2000}, {3, 4}});
+    CHECK(table.names == Names{"x", "y"});
+  }
+  CHECK(rows_of(read_content("sep=,\nx\n1\n3\n")) == Rows{{1}, {3}});
+  CHECK(rows_of(read_content("Trial two\nx\n1\n3\n")) == Rows{{1}, {3}});
+}
+
+TEST_CASE("a last row is a total only if it is labelled so and adds up") {
+  CHECK(read_content("a,1\nb,2\nTotal,3\n").notes.back() == "skipped the last row, a total of the rows above it");
+  CHECK(rows_of(read_content("a,1\nb,2\nc,3\n")).rows() == 3);
+  CHECK(rows_of(read_content("a,1\nb,2\nTotal,4\n")).rows() == 3);
+  CHECK(rows_of(read_content("a,1\nTotal,2\nc,3\n")).rows() == 3);
+}
+
 TEST_CASE("small tables of whole numbers keep their shape") {
   CHECK(rows_of(read_content("0\n2\n3\n10\n")) == Rows{{0}, {2}, {3}, {10}});
   CHECK(rows_of(read_content("1,1\n2,2\n")) == Rows{{1, 1}, {2, 2}});
@@ -65,6 +91,13 @@ TEST_CASE("a fault is named by its line and column") {
       {"\"1,234\",5\n\"2,345\",6\n", "line 1, column 1: the comma in '1,234'"},
       {"1,5;2,5\n3.5;4,5\n", "line 2, column 1: '3.5' does not fit the decimal mark"},
       {"x\n1,5\n2,5\n", "line 2: this may be two columns, or one"},
+      {"1.200;700\n3.400;5\n", "line 1, column 1: the point in '1.200'"},
+      {"x\nabout 1.5\n2\n3\n", "line 2, column 1: 'about 1.5' is not a number"},
+      {"body mass\n15 kg\n2\n3\n", "line 2, column 1"},
+      {"name,x,y\nann,unknown,unknown\nbob,1,2\ncy,3,4\n", "line 2, column 2: 'unknown' is not a number"},
+      {"x,y\n$1.5,2\n-$3,4\n", "line 2, column 1: '$1.5' is not a plain number"},
+      {"1;5 %\n3;7,5 %\n", "line 1, column 2: '5 %' is not a plain number"},
+      {"[1, 2, 3]\n[4, 5, 6]\n", "line 1, column 1"},
       {"x,y\n", "no rows of numbers"},
       {"", "holds no numbers"},
       {{"\xFF\xFE"
@@ -81,13 +114,14 @@ TEST_CASE("options settle what a file leaves open") {
   CHECK(rows_of(read_content("x\n1,5\n", {.paths = {}, .decimal = ','})) == Rows{{1.5}});
   CHECK(rows_of(read_content("x\n1,5\n", {.paths = {}, .format = "csv"})) == Rows{{1, 5}});
   CHECK(rows_of(read_content("\"1,234\",5\n", {.paths = {}, .decimal = '.'})) == Rows{{1234, 5}});
+  CHECK(rows_of(read_content("1.200;5\n", {.paths = {}, .decimal = ','})) == Rows{{1200, 5}});
   CHECK(read_content("2020,2021\n1,5\n", {.paths = {}, .header = true}).names == Names{"2020", "2021"});
   CHECK_THROWS_WITH(read_content("a,b\n1,5\n", {.paths = {}, .header = false}), ContainsSubstring("line 1, column 1"));
   CHECK_THROWS_AS(read_content("1\n", {.paths = {}, .format = "xls"}), UsageError);
 }
 
 TEST_CASE("notes say what was left out") {
-  const Table table = read_content("Trial\nid,name,x,y\n1,a,2,3\n\n# b\n2,c,4,5\n,Total,6,8\n");
+  const Table table = read_content("Trial\nid,name,x,y\n1,a,2,3\n\n# b\n2,c,4,5\n,Total,6,9\n");
   CHECK(table.names == Names{"x", "y"});
   for (const char* note :
        {"line 1: 'Trial'", "used columns 3-4", "column 1 'id' (an id)", "column 2 'name' (no numbers)",
@@ -155,6 +189,15 @@ TEST_CASE("rows and the first fault do not depend on chunks or threads") {
                         ContainsSubstring(fmt::format("line {}, column 3", lines + 1)));
     }
   });
+}
+
+TEST_CASE("Spark's points read alike from spaces and from LIBSVM") {
+  const auto folder = reference_data("spark");
+  if (!folder) return;
+  const Rows rows = rows_of(read_table({.paths = {*folder + "/kmeans_data.txt"}}));
+  CHECK(rows.rows() == 6);
+  CHECK(rows[5][2] == 9.2);
+  CHECK(rows_of(read_table({.paths = {*folder + "/sample_kmeans_data.txt"}})) == rows);
 }
 
 TEST_CASE("iris: a first line that is neither data nor names") {
