@@ -18,7 +18,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 include(cmake/embed_kernels.cmake)
 yoke_embed_kernels(${PROJECT_BINARY_DIR}/generated)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/base/*.cpp src/compiler/*.cpp src/device/*.cpp src/io/*.cpp
+file(GLOB library_sources CONFIGURE_DEPENDS src/base/*.cpp src/compiler/*.cpp src/device/*.cpp src/io/*.cpp src/numeric/*.cpp
      src/runtime/*.cpp src/schedule/*.cpp)
 add_library(yoke SHARED ${library_sources})
 add_library(yoke::yoke ALIAS yoke)

@@ -84,13 +84,13 @@ class Dataset {
     const detail::NoEmits emits;
     detail::describe_map(stage, emits, store, bound);
     run(*runtime_, stage);
-    return Dataset<Result>(runtime_, std::make_shared<MemorySource>(Layout::of<Result>(), size(), results, true));
+    return Dataset<Result>(runtime_, std::make_shared<MemorySource>(Layout::of<Result>(), size(), Records{results}, true));
   }
 
   /// A copy of `count` records from `first` on: a std::vector, or a Matrix of dense rows.
   auto collect(std::int64_t first, std::int64_t count) const {
     if (first < 0 || count < 0 || count > size() - first) throw UsageError("collect reaches past the dataset's end");
-    const Records records = source_->read(first, count);
+    const auto records = source_->read(first, count).rows;
     if constexpr (detail::is_dense<R>) {
       auto rows = Matrix<typename R::value_type>::uninitialised(count, columns());
       std::copy_n(reinterpret_cast<const typename R::value_type*>(records.get()), count * columns(), rows.data());

@@ -84,7 +84,7 @@ class Engine {
   template <class R>
   Dataset<R> in_memory(Layout layout, std::int64_t size, const std::shared_ptr<const void>& owner,
                        const void* records) const {
-    const Records held(owner, static_cast<const std::byte*>(records));
+    const Records held{{owner, static_cast<const std::byte*>(records)}};
     return {runtime_, std::make_shared<MemorySource>(std::move(layout), size, held, false)};
   }
 

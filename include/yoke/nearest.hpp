@@ -23,7 +23,9 @@ struct Screened {
   float second;
 };
 
-/// The screen with SIMD across centres. `panels` holds 16 centres at a time: their biases, then each of their columns.
+inline constexpr int panel_centres = 16;
+
+/// The screen with SIMD across centres. Each of `panels` holds its centres' biases, then each of their columns.
 Screened screen_panels(Row<float> point, Row<float> panels);
 
 struct ScreenLimits {

@@ -34,7 +34,7 @@ class Row {
   const T* end() const { return data_ + size_; }
 
  private:
-  // The runtime rewrites these in place when it packs records, so their order is fixed.
+  // Kernels and the runtime read these as bytes, so their order is fixed.
   const T* data_ = nullptr;
   int size_ = 0;
 };

@@ -50,8 +50,15 @@ struct Layout {
   }
 };
 
-/// Consecutive records in host memory. The pointer also keeps alive whatever their views point to.
-using Records = std::shared_ptr<const std::byte>;
+/// Consecutive records in host memory.
+struct Records {
+  /// Also keeps alive whatever their views point to.
+  std::shared_ptr<const std::byte> rows;
+  /// If not empty, holds every element that their views point to. A device can then read them without a copy.
+  std::span<const std::byte> pool = {};
+
+  Records skip(std::int64_t bytes) const { return {{rows, rows.get() + bytes}, pool}; }
+};
 
 /// The records behind a dataset. Any number of threads may read at once.
 class Source {
@@ -83,7 +90,7 @@ class MemorySource final : public Source {
       : Source(std::move(layout), size), records_(std::move(records)), cached_(cached) {}
 
   Records read(std::int64_t first, std::int64_t /*count*/) const override {
-    return {records_, records_.get() + first * layout().bytes};
+    return records_.skip(first * layout().bytes);
   }
   bool in_memory() const override { return true; }
   bool cached() const override { return cached_; }
@@ -104,7 +111,7 @@ class GeneratedSource final : public Source {
     const auto bytes = static_cast<std::size_t>(count * layout().bytes);
     const std::shared_ptr<std::byte> records = allocate(bytes);
     fill_(first, {records.get(), bytes});
-    return records;
+    return {records};
   }
 
  private:

@@ -56,8 +56,8 @@ struct Stage {
 
   /// Native code. `map` runs the frame's records [begin, end) into a table; the others act on keys [begin, end).
   std::function<void(const Frame&, std::int64_t begin, std::int64_t end, std::byte* table)> map = {};
-  std::function<void(std::byte* table, std::int64_t begin, std::int64_t end)> clear = {};
-  std::function<void(std::byte* table, std::byte* other, std::int64_t begin, std::int64_t end)> merge = {};
+  std::function<void(std::byte* table, std::int64_t begin, std::int64_t end)> clear = [](auto...) {};
+  std::function<void(std::byte* table, std::byte* other, std::int64_t begin, std::int64_t end)> merge = [](auto...) {};
 
   /// The same code on traced values, for one record or key. Empty if it can only run on the host.
   std::function<void()> trace_map = {};

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <set>
 
+#include "base/hash.hpp"
 #include "compiler/explore.hpp"
 #include "compiler/jam.hpp"
 #include "compiler/simplify.hpp"
@@ -22,11 +24,19 @@ constexpr std::int64_t private_bytes_limit = 1 << 20;
 /// More packets hide more latency, until their arrays no longer fit near the core.
 constexpr std::int64_t private_bytes_target = 128 << 10;
 
-Function trace_function(const std::function<void()>& functor, SharedBuffers& shared) {
-  Function function = explore(functor, shared);
-  verify(function, functor, shared);
-  simplify(function);
-  return function;
+std::uint64_t fingerprint(const Program& program) {
+  std::vector<std::int64_t> words;
+  for (const Buffer& buffer : program.buffers) words.insert(words.end(), {int(buffer.role), buffer.row_bytes});
+  for (const Function* function : {&program.map, &program.clear, &program.merge}) {
+    for (const Register& reg : function->registers) words.insert(words.end(), {int(reg.type), reg.elements});
+    walk(function->body, [&](const Statement& s) {
+      words.insert(words.end(), {int(s.op), s.result, s.immediate, s.offset, std::ssize(s.body), std::ssize(s.otherwise),
+                                 std::ssize(s.operands), std::int64_t(hash_bytes(s.name))});
+      words.insert(words.end(), s.operands.begin(), s.operands.end());
+    });
+    words.push_back(-1);
+  }
+  return hash_bytes(std::as_bytes(std::span(words)));
 }
 
 /// Records of unequal length leave most lanes idle or gathering, and run faster one at a time.
@@ -55,25 +65,26 @@ Widened widen(const Program& program, const KernelTuning& tuning, int vector_wid
 }
 
 std::vector<Kernel::Argument> arguments_of(const Program& program) {
-  std::set<std::pair<int, bool>> used;
+  using enum Kernel::Argument::Part;
+  std::set<Kernel::Argument> used;
   walk(program.map.body, [&](const Statement& s) {
-    const bool names_buffer = s.op == Op::Load || s.op == Op::Store || s.op == Op::Rows;
-    if (names_buffer && s.immediate > Buffer::other_table) used.emplace(s.immediate, s.op == Op::Rows);
+    const auto buffer = static_cast<int>(s.immediate);
+    if ((s.op != Op::Load && s.op != Op::Store && s.op != Op::Rows) || buffer <= Buffer::other_table) return;
+    used.insert({buffer, s.op == Op::Rows ? Rows : Memory});
+    if (program.buffers[buffer].role == Buffer::Role::Pool) used.insert({buffer, Origin});
   });
-  std::vector<Kernel::Argument> arguments;
-  arguments.reserve(used.size());
-  for (const auto& [buffer, rows] : used) arguments.push_back({buffer, rows});
-  return arguments;
+  return {used.begin(), used.end()};
 }
 
 std::string define_arguments(const Program& program, const std::vector<Kernel::Argument>& arguments) {
   std::string parameters;
   std::string names;
-  for (const auto& [buffer, rows] : arguments) {
-    const std::string name = buffer_name(buffer) + (rows ? "_rows" : "");
+  for (const auto& [buffer, part] : arguments) {
     const bool written = program.buffers[buffer].role == Buffer::Role::Results;
-    parameters += rows ? ", int " : written ? ", global uchar* restrict " : ", global const uchar* restrict ";
-    parameters += name;
+    const std::array types{written ? "global uchar* restrict" : "global const uchar* restrict", "int", "long"};
+    const std::array suffixes{"", "_rows", "_origin"};
+    const std::string name = buffer_name(buffer) + suffixes[int(part)];
+    parameters += fmt::format(", {} {}", types[int(part)], name);
     names += ", " + name;
   }
   return fmt::format("#define BUFFER_PARAMETERS {}\n#define BUFFERS {}\n", parameters, names);
@@ -88,10 +99,6 @@ bool uses_double(const Function& function) {
 }  // namespace
 
 Trace trace(const Stage& stage) {
-  if (!stage.trace_map) {
-    throw TraceError("the functor or its combiner takes yoke::HostContext or plain types: to run it on a device, "
-                     "declare every parameter as auto");
-  }
   Trace traced;
   std::vector<Buffer>& buffers = traced.program.buffers;
   buffers.assign(2, {Buffer::Role::Table, stage.slot.bytes});
@@ -100,14 +107,22 @@ Trace trace(const Stage& stage) {
     buffers.push_back({Buffer::Role::Pool, 1});
   }
   traced.shared.first_buffer = static_cast<int>(buffers.size());
-  traced.program.map = trace_function(stage.trace_map, traced.shared);
-  traced.program.clear = trace_function(stage.trace_clear, traced.shared);
-  traced.program.merge = trace_function(stage.trace_merge, traced.shared);
+  traced.program.map = explore(stage.trace_map, traced.shared);
+  traced.program.clear = explore(stage.trace_clear, traced.shared);
+  traced.program.merge = explore(stage.trace_merge, traced.shared);
   for (const auto& entry : traced.shared.entries) buffers.push_back({Buffer::Role::Shared, entry.row_bytes});
+  traced.fingerprint = fingerprint(traced.program);
   return traced;
 }
 
-Kernel write_kernel(const Program& program, const KernelTuning& tuning, int vector_width) {
+void verify(Trace& traced, const Stage& stage) {
+  ir::verify(traced.program.map, stage.trace_map, traced.shared);
+  ir::verify(traced.program.clear, stage.trace_clear, traced.shared);
+  ir::verify(traced.program.merge, stage.trace_merge, traced.shared);
+}
+
+Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_width) {
+  for (Function* function : {&program.map, &program.clear, &program.merge}) simplify(*function);
   const bool for_cpu = tuning.shape == KernelShape::Cpu;
   const Widened widened = for_cpu ? widen(program, tuning, vector_width) : Widened{};
   const bool in_lanes = widened.lanes.width > 1;

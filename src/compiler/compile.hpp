@@ -13,16 +13,27 @@ namespace yoke {
 struct Trace {
   ir::Program program;
   ir::SharedBuffers shared;
+  std::uint64_t fingerprint = 0;  // of `program`
 };
 
-/// Throws TraceError if the stage cannot become a kernel.
+/// Throws TraceError if the stage cannot become a kernel. The stage must have a `trace_map`.
 Trace trace(const Stage& stage);
+
+/// Throws TraceError if the trace misses something that the stage does. No kernel may run before this has passed.
+void verify(Trace& traced, const Stage& stage);
 
 /// The source of kernel `yoke_map`. Its first arguments are those of its frame in kernels/; `arguments` follow.
 struct Kernel {
   struct Argument {
+    enum class Part : std::uint8_t {
+      Memory,
+      Rows,    // the buffer's height, as an int
+      Origin,  // the host address of a pool's first byte, as a long
+    };
     int buffer;
-    bool rows;  // the buffer's height as an int, in place of its memory
+    Part part;
+
+    auto operator<=>(const Argument&) const = default;
   };
 
   std::string source;
@@ -34,6 +45,6 @@ struct Kernel {
 };
 
 /// `tuning.shape` must be set; its other zeros are chosen here. `vector_width` counts the device's float lanes.
-Kernel write_kernel(const ir::Program& program, const KernelTuning& tuning, int vector_width);
+Kernel write_kernel(ir::Program program, const KernelTuning& tuning, int vector_width);
 
 }  // namespace yoke

@@ -158,7 +158,9 @@ std::string Expressions::result(const Statement& s, int packet) const {
 std::string Expressions::address(const Statement& s, Type type, const std::string& row) const {
   const std::int64_t row_bytes = buffers_[s.immediate].row_bytes;
   std::string bytes = buffer_name(static_cast<int>(s.immediate));
-  if (row != "0L") bytes += row_bytes == 1 ? format(" + {}", row) : format(" + {} * {}", row, row_bytes);
+  if (buffers_[s.immediate].role == Buffer::Role::Pool) {
+    bytes += format(" + ({} - {}_origin)", row, bytes);
+  } else if (row != "0L") bytes += row_bytes == 1 ? format(" + {}", row) : format(" + {} * {}", row, row_bytes);
   if (s.offset != 0) bytes += format(" + {}", s.offset);
   return format("AT({}, {})", memory_type(type), bytes);
 }

@@ -46,6 +46,7 @@ class IndexEmits {
   static constexpr bool traceable = Fold::traceable;
 
   IndexEmits(Stage& stage, std::int64_t keys, const Fold& fold) : fold_(fold), keys_(keys), bytes_(fold.slot().bytes) {
+    if (keys < 0 || keys > std::numeric_limits<int>::max()) throw UsageError("reduce_to_index takes 0 to 2^31 - 1 keys");
     stage.keys = keys;
     stage.slot = fold.slot();
     stage.clear = [this](std::byte* table, std::int64_t begin, std::int64_t end) {

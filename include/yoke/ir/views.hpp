@@ -35,7 +35,7 @@ struct Place {
     Traced<T> value;
     ir::for_each_offset<T>(value, [&]<class Leaf>(Leaf& leaf, std::int64_t at) {
       if constexpr (View<Leaf>) {
-        // A packed Row holds a byte offset into the next buffer, its pool, in place of its pointer.
+        // A Row keeps its host address, which lies in the next buffer, its pool.
         static_assert(sizeof...(column) == 0, "the elements of a row or broadcast cannot be rows or text");
         leaf = Leaf({buffer + 1, load<std::int64_t>(offset + at)}, 0, load<int>(offset + at + sizeof(void*)));
       } else {

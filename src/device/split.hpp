@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "base/arithmetic.hpp"
+#include "yoke/stage.hpp"
+
+namespace yoke {
+
+/// The unit of scheduling and retry: consecutive blocks of records, with what mapping them gave. Mapping a split again
+/// replaces all of its output.
+struct Split {
+  std::size_t number = 0;
+  Frame frame;
+  std::int64_t block_records = 0;
+  /// For each port; empty for those that are written.
+  std::vector<Records> inputs = {};
+  /// Whether a device may keep its copy of cached inputs.
+  bool recurs = true;
+
+  /// A combiner's table for each block.
+  std::shared_ptr<std::byte> tables = nullptr;
+  std::exception_ptr error = nullptr;
+
+  std::int64_t blocks() const { return divide_up(frame.count, block_records); }
+};
+
+}  // namespace yoke

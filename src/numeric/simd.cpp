@@ -1,0 +1,139 @@
+// The host's vector primitives, compiled for each instruction set and chosen at run time.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "numeric/simd.cpp"
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4)
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "yoke/nearest.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace yoke::detail {
+namespace HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class D, class T>
+hn::Vec<D> load_as(D d, const T* from) {
+  if constexpr (std::is_same_v<T, hn::TFromD<D>>) {
+    return hn::LoadU(d, from);
+  } else {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<T, D>(), from));
+  }
+}
+
+template <bool of_differences, class A, class B>
+B sum_of_products(const A* a, const B* b, int size) {
+  const hn::ScalableTag<B> d;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  auto even = hn::Zero(d);
+  auto odd = hn::Zero(d);
+  int j = 0;
+  for (; j + lanes <= size; j += lanes) {
+    const auto x = load_as(d, a + j);
+    const auto y = load_as(d, b + j);
+    const auto sum = of_differences ? hn::MulAdd(hn::Sub(x, y), hn::Sub(x, y), even) : hn::MulAdd(x, y, even);
+    even = odd;
+    odd = sum;
+  }
+  B sum = hn::GetLane(hn::SumOfLanes(d, hn::Add(even, odd)));
+  for (; j < size; ++j) sum += of_differences ? (a[j] - b[j]) * (a[j] - b[j]) : a[j] * b[j];
+  return sum;
+}
+
+float dot_ff(const float* a, const float* b, int n) { return sum_of_products<false>(a, b, n); }
+double dot_fd(const float* a, const double* b, int n) { return sum_of_products<false>(a, b, n); }
+double dot_dd(const double* a, const double* b, int n) { return sum_of_products<false>(a, b, n); }
+float distance_ff(const float* a, const float* b, int n) { return sum_of_products<true>(a, b, n); }
+double distance_fd(const float* a, const double* b, int n) { return sum_of_products<true>(a, b, n); }
+double distance_dd(const double* a, const double* b, int n) { return sum_of_products<true>(a, b, n); }
+
+using Floats = hn::CappedTag<float, panel_centres>;
+using Ints = hn::RebindToSigned<Floats>;
+
+struct Ranking {
+  hn::Vec<Floats> best = hn::Set(Floats(), std::numeric_limits<float>::infinity());
+  hn::Vec<Floats> second = best;
+  hn::Vec<Ints> nearest = hn::Zero(Ints());
+};
+
+/// Ranks `count` vectors of centres from centre `first` on, in as many independent chains of multiply-adds.
+template <int count>
+HWY_INLINE void rank(Ranking& ranking, Row<float> point, const float* panels, int first) {
+  const Floats d;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  const float* columns[count];
+  hn::Vec<Floats> scores[count];
+  for (int i = 0; i < count; ++i) {
+    const std::int64_t centre = first + i * lanes;
+    columns[i] = panels + centre / panel_centres * panel_centres * (point.size() + 1) + centre % panel_centres;
+    scores[i] = hn::LoadU(d, columns[i]);
+  }
+  for (std::int64_t j = 0; j < point.size(); ++j) {
+    const auto x = hn::Set(d, point[j]);
+#pragma GCC unroll 4
+    for (int i = 0; i < count; ++i) {
+      scores[i] = hn::MulAdd(x, hn::LoadU(d, columns[i] + (j + 1) * panel_centres), scores[i]);
+    }
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < count; ++i) {
+    const auto better = hn::RebindMask(Ints(), hn::Lt(scores[i], ranking.best));
+    ranking.nearest = hn::IfThenElse(better, hn::Set(Ints(), first + i * lanes), ranking.nearest);
+    ranking.second = hn::Min(ranking.second, hn::Max(ranking.best, scores[i]));
+    ranking.best = hn::Min(ranking.best, scores[i]);
+  }
+}
+
+Screened screen(Row<float> point, Row<float> panels) {
+  const Floats d;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  const int centres = panels.size() / (point.size() + 1);
+  Ranking ranking;
+  int first = 0;
+  for (; first + 4 * lanes <= centres; first += 4 * lanes) rank<4>(ranking, point, panels.data(), first);
+  for (; first < centres; first += lanes) rank<1>(ranking, point, panels.data(), first);
+
+  const auto best = hn::MinOfLanes(d, ranking.best);
+  const auto lane = static_cast<int>(hn::FindFirstTrue(d, hn::Eq(ranking.best, best)));
+  if (lane < 0) return {0, hn::GetLane(best), hn::GetLane(best)};  // a NaN
+  const auto is_winner = hn::RebindMask(d, hn::Eq(hn::Iota(Ints(), 0), hn::Set(Ints(), lane)));
+  const auto second = hn::MinOfLanes(d, hn::IfThenElse(is_winner, ranking.second, ranking.best));
+  HWY_ALIGN int nearest[panel_centres];
+  hn::Store(ranking.nearest, Ints(), nearest);
+  return {nearest[lane] + lane, hn::GetLane(best), hn::GetLane(second)};
+}
+
+}  // namespace HWY_NAMESPACE
+}  // namespace yoke::detail
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace yoke::detail {
+
+HWY_EXPORT(dot_ff);
+HWY_EXPORT(dot_fd);
+HWY_EXPORT(dot_dd);
+HWY_EXPORT(distance_ff);
+HWY_EXPORT(distance_fd);
+HWY_EXPORT(distance_dd);
+HWY_EXPORT(screen);
+
+float simd_dot(const float* a, const float* b, int size) { return HWY_DYNAMIC_DISPATCH(dot_ff)(a, b, size); }
+double simd_dot(const float* a, const double* b, int size) { return HWY_DYNAMIC_DISPATCH(dot_fd)(a, b, size); }
+double simd_dot(const double* a, const double* b, int size) { return HWY_DYNAMIC_DISPATCH(dot_dd)(a, b, size); }
+float simd_squared_distance(const float* a, const float* b, int size) {
+  return HWY_DYNAMIC_DISPATCH(distance_ff)(a, b, size);
+}
+double simd_squared_distance(const float* a, const double* b, int size) {
+  return HWY_DYNAMIC_DISPATCH(distance_fd)(a, b, size);
+}
+double simd_squared_distance(const double* a, const double* b, int size) {
+  return HWY_DYNAMIC_DISPATCH(distance_dd)(a, b, size);
+}
+Screened screen_panels(Row<float> point, Row<float> panels) { return HWY_DYNAMIC_DISPATCH(screen)(point, panels); }
+
+}  // namespace yoke::detail
+#endif

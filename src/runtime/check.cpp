@@ -1,0 +1,113 @@
+#include "runtime/check.hpp"
+
+#include <cmath>
+
+#include "base/views.hpp"
+#include "yoke/math.hpp"
+
+namespace yoke {
+namespace {
+
+/// Enough for a step of the widest kernel, and a scalar tail.
+constexpr std::int64_t sample_records = 67;
+
+/// Some records of a split, with output of their own.
+struct Sample {
+  Split split;
+  std::vector<std::shared_ptr<std::byte>> results;
+
+  Sample(const Stage& stage, const Split& whole, std::int64_t from, std::int64_t count)
+      : split{.frame = {whole.frame.first + from, count},
+              .block_records = count,
+              .recurs = false,
+              .tables = allocate(stage.table_bytes())} {
+    for (std::size_t port = 0; port < stage.ports.size(); ++port) {
+      const std::int64_t bytes = stage.ports[port].layout.bytes;
+      const bool is_read = stage.ports[port].source != nullptr;
+      results.push_back(is_read ? nullptr : allocate(count * bytes));
+      split.inputs.push_back(is_read ? whole.inputs[port].skip(from * bytes) : Records{});
+      split.frame.rows.push_back(is_read ? whole.frame.rows[port] + from * bytes : results.back().get());
+    }
+  }
+};
+
+/// Floats may differ by rounding, also where a sum has cancelled: so the greatest of a member's values sets a floor.
+template <class Float>
+bool same_floats(const Layout& layout, const Layout::Scalar& member, const std::byte* a, const std::byte* b,
+                 std::int64_t rows) {
+  auto for_all = [&](const auto& test) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const std::int64_t at = row * layout.bytes + member.offset;
+      const auto* left = reinterpret_cast<const Float*>(a + at);
+      if (!std::equal(left, left + member.count, reinterpret_cast<const Float*>(b + at), test)) return false;
+    }
+    return true;
+  };
+  double greatest = 0;
+  for_all([&](double x, double /*y*/) { return (greatest = std::max(greatest, std::isfinite(x) ? std::abs(x) : 0)) >= 0; });
+  return for_all([&](double x, double y) {
+    if (!std::isfinite(x) || !std::isfinite(y)) return x == y || (std::isnan(x) && std::isnan(y));
+    return std::abs(x - y) <= 1e-3 * std::abs(x) + 1e-5 * greatest + 1e-6;
+  });
+}
+
+bool same_rows(const Layout& layout, const std::byte* a, const std::byte* b, std::int64_t rows) {
+  return std::ranges::all_of(layout.scalars, [&](const Layout::Scalar& member) {
+    if (member.type == ir::Type::F32) return same_floats<float>(layout, member, a, b, rows);
+    if (member.type == ir::Type::F64) return same_floats<double>(layout, member, a, b, rows);
+    for (std::int64_t at = member.offset; at < rows * layout.bytes; at += layout.bytes) {
+      if (std::memcmp(a + at, b + at, member.count * ir::size_of(member.type)) != 0) return false;
+    }
+    return true;
+  });
+}
+
+/// The place and length of the split's longest record.
+std::pair<std::int64_t, std::int64_t> longest_record(const Stage& stage, const Split& split) {
+  std::pair<std::int64_t, std::int64_t> longest;
+  for (std::size_t port = 0; port < stage.ports.size(); ++port) {
+    const Layout& layout = stage.ports[port].layout;
+    for (std::int64_t i = 0; i < split.frame.count && !layout.views.empty(); ++i) {
+      const std::int64_t length = pooled_bytes(layout, split.frame.rows[port] + i * layout.bytes);
+      if (length > longest.second) longest = {i, length};
+    }
+  }
+  return longest;
+}
+
+}  // namespace
+
+SampleCheck::Verdict SampleCheck::check(Mapper& mapper, const Split& split) {
+  const auto [longest_at, longest] = longest_record(stage_, split);
+  const std::lock_guard lock(mutex_);
+  if (sampled_ && longest <= longest_) return Verdict::Agrees;
+  const auto anywhere = static_cast<std::int64_t>(random_bits(seed_, 0) % split.frame.count);
+  const Verdict verdict = compare(mapper, split, longest > longest_ ? longest_at : anywhere);
+  if (verdict == Verdict::Agrees) {
+    sampled_ = true;
+    longest_ = std::max(longest_, longest);
+  }
+  return verdict;
+}
+
+SampleCheck::Verdict SampleCheck::compare(Mapper& mapper, const Split& split, std::int64_t from) const {
+  const std::int64_t count = std::min(sample_records, split.frame.count);
+  from = std::min(from, split.frame.count - count);
+  Sample native(stage_, split, from, count);
+  Sample compiled(stage_, split, from, count);
+  try {
+    map_on_host(stage_, native.split);
+  } catch (...) {
+    return Verdict::Faulted;
+  }
+  if (mapper.map(compiled.split).faulted) return Verdict::Differs;
+
+  bool same = same_rows(stage_.slot, native.split.tables.get(), compiled.split.tables.get(), stage_.keys);
+  for (std::size_t port = 0; port < stage_.ports.size(); ++port) {
+    if (!native.results[port]) continue;
+    same = same && same_rows(stage_.ports[port].layout, native.results[port].get(), compiled.results[port].get(), count);
+  }
+  return same ? Verdict::Agrees : Verdict::Differs;
+}
+
+}  // namespace yoke
