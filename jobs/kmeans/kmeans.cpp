@@ -1,0 +1,193 @@
+// Lloyd's algorithm: assign each point to its nearest centre, move each centre to the mean of its points, and repeat.
+
+#include "yoke/jobs/kmeans.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "sampling.hpp"
+#include "seeding.hpp"
+#include "yoke/stopwatch.hpp"
+
+namespace yoke {
+namespace {
+
+using namespace kmeans_parts;
+
+/// Its square, summed over any number of points and columns, still fits in a double.
+constexpr double largest_number = 1e140;
+
+void check(const KMeansOptions& options, std::int64_t points, int columns) {
+  if (options.k < 1) throw UsageError("k must be at least 1");
+  if (options.restarts < 1) throw UsageError("the number of restarts must be at least 1");
+  if (options.max_iterations < 0) throw UsageError("the number of iterations cannot be negative");
+  if (std::isnan(options.tolerance) || options.tolerance < 0) throw UsageError("the tolerance must be 0 or more");
+  if (columns == 0) throw InputError("the points have no columns");
+  if (points < options.k) throw InputError(fmt::format("k is {}, but there are only {} points", options.k, points));
+  if (options.start && (options.start->rows() != options.k || options.start->columns() != columns)) {
+    throw InputError(fmt::format("the start has {} centres of {} columns, but k is {} and the points have {} columns",
+                                 options.start->rows(), options.start->columns(), options.k, columns));
+  }
+}
+
+/// The mean of the columns' variances. Throws InputError if a number is not finite, or too large to square.
+template <class T>
+double checked_variance(const Dataset<Dense<T>>& points) {
+  if (points.size() == 0) return 0;
+  // Sums around the first point do not cancel far from the origin. Key 1 takes the points that are out of range.
+  auto moments = [](auto ctx, auto point, auto origin) {
+    auto sums = ctx.array(point.size() + 1, 0.0);
+    auto in_range = ctx.var(true);
+    for (auto j : ctx.range(point.size())) {
+      sums[j] = point[j] - origin[0][j];
+      in_range &= yoke::abs(point[j]) <= largest_number;
+    }
+    sums[point.size()] = yoke::dot(sums, sums);
+    ctx.emit(yoke::select(in_range, 0, 1), sums);
+  };
+  const int columns = points.columns();
+  const RowSums total = points.map(moments, yoke::broadcast(points_at(points, {0}))).reduce_to_index(2, sum_rows(columns + 1));
+  for (std::int64_t i = 0; total.counts[1] > 0; ++i) {
+    const Matrix<T> point = points.collect(i, 1);
+    for (int j = 0; j < columns; ++j) {
+      if (std::abs(point[0][j]) <= largest_number) continue;
+      throw InputError(fmt::format("point {}, column {} is {}; k-means needs finite numbers of at most {} in size", i + 1,
+                                   j + 1, point[0][j], largest_number));
+    }
+  }
+  const Matrix<double> means = total.means();
+  const Row<double> mean = means[0].slice(0, columns);
+  return std::max(means[0][columns] - yoke::dot(mean, mean), 0.0) / columns;
+}
+
+template <class T>
+Dataset<int> nearest_centres(const Dataset<Dense<T>>& points, const Matrix<double>& centres) {
+  auto label = [](auto ctx, auto point, auto centres) { return yoke::nearest(ctx, point, centres); };
+  return points.transform(label, yoke::broadcast(Centres(centres)));
+}
+
+/// Gives each empty cluster one of the points that lie farthest from their centres.
+template <class T>
+void refill_empty_clusters(const Dataset<Dense<T>>& points, const Matrix<double>& centres, RowSums& clusters) {
+  const auto empty = static_cast<std::uint64_t>(std::ranges::count(clusters.counts, 0));
+  if (empty == 0) return;
+  for (const Pick& pick : pick_far_points(points, centres, {0, std::min<std::uint64_t>(64 * empty, 1 << 20), true})) {
+    const std::int64_t to = std::ranges::find(clusters.counts, 0) - clusters.counts.begin();
+    if (to == centres.rows()) return;
+    const Matrix<double> point = points_at(points, {pick.index});
+    std::int64_t from = 0;
+    for (std::int64_t c = 1; c < centres.rows(); ++c) {
+      if (squared_distance(point[0], centres[c]) < squared_distance(point[0], centres[from])) from = c;
+    }
+    const bool is_rounding = -pick.score <= 1e-26 * yoke::dot(point[0], point[0]);
+    if (clusters.counts[from] < 2 || is_rounding) continue;
+    for (int j = 0; j < centres.columns(); ++j) clusters.sums[from][j] -= clusters.sums[to][j] = point[0][j];
+    clusters.counts[from] -= clusters.counts[to] = 1;
+  }
+}
+
+/// One iteration. Returns the sum of the centres' squared moves.
+template <class T>
+double move_centres(const Dataset<Dense<T>>& points, Matrix<double>& centres) {
+  auto assign = [](auto ctx, auto point, auto centres) { ctx.emit(yoke::nearest(ctx, point, centres), point); };
+  RowSums clusters =
+      points.map(assign, yoke::broadcast(Centres(centres))).reduce_to_index(centres.rows(), sum_rows(points.columns()));
+  refill_empty_clusters(points, centres, clusters);
+
+  const Matrix<double> means = clusters.means();
+  double moved = 0;
+  for (std::int64_t c = 0; c < centres.rows(); ++c) {
+    for (int j = 0; j < centres.columns() && clusters.counts[c] > 0; ++j) {
+      const double step = means[c][j] - std::exchange(centres[c][j], means[c][j]);
+      // Devices add in different orders, which must not keep a finished run going.
+      if (std::abs(step) > 0x1p-51 * std::abs(means[c][j])) moved += step * step;
+    }
+  }
+  return moved;
+}
+
+struct Cluster {
+  std::int64_t size;
+  double inertia;
+};
+
+template <class T>
+KMeansResult score(const Dataset<Dense<T>>& points, const Matrix<double>& centres) {
+  KMeansResult result{centres, nearest_centres(points, centres)};
+  auto measure = [](auto ctx, auto point, auto label, auto centres) {
+    ctx.emit(label, yoke::make<Cluster>(1, yoke::squared_distance(point, centres[label])));
+  };
+  for (const auto& [size, inertia] :
+       points.map(measure, result.labels, yoke::broadcast(centres)).reduce_to_index(centres.rows(), sum<Cluster>)) {
+    result.sizes.push_back(size);
+    result.inertia += inertia;
+  }
+  return result;
+}
+
+template <class T>
+KMeansResult lloyd(const Dataset<Dense<T>>& points, Matrix<double> centres, const KMeansOptions& options,
+                   double least_move) {
+  std::vector<double> seconds;
+  bool converged = false;
+  for (Stopwatch watch; !converged && std::ssize(seconds) < options.max_iterations;) {
+    converged = move_centres(points, centres) <= least_move;
+    seconds.push_back(watch.lap());
+    if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));
+  }
+  KMeansResult result = score(points, centres);
+  result.iteration_seconds = std::move(seconds);
+  result.converged = converged;
+  return result;
+}
+
+/// The best result where the data has fewer distinct points than k: a centre on each, and the last repeated.
+template <class T>
+KMeansResult on_every_point(const Dataset<Dense<T>>& points, const Matrix<double>& distinct, int k) {
+  Matrix<double> centres(k, points.columns());
+  for (std::int64_t c = 0; c < k; ++c) std::ranges::copy(distinct[std::min(c, distinct.rows() - 1)], centres[c].begin());
+  KMeansResult result = score(points, centres);
+  result.converged = true;
+  result.distinct_points = distinct.rows();
+  return result;
+}
+
+}  // namespace
+
+template <class T>
+KMeansResult kmeans(const Dataset<Dense<T>>& points, const KMeansOptions& options) {
+  check(options, points.size(), points.columns());
+  const double least_move = options.tolerance * checked_variance(points);
+  std::optional<KMeansResult> best;
+  for (int run = 0; run < (options.start ? 1 : options.restarts); ++run) {
+    const std::uint64_t seed = yoke::random_bits(options.seed, run);
+    const Matrix<double> start = options.start                                ? *options.start
+                                 : options.init == KMeansOptions::Init::Random ? random_start(points, options.k, seed)
+                                                                               : plus_plus_start(points, options.k, seed);
+    if (start.rows() < options.k) return on_every_point(points, start, options.k);
+    KMeansResult result = lloyd(points, start, options, least_move);
+    if (!best || result.inertia < best->inertia) best = std::move(result);
+  }
+  if (std::ranges::count(best->sizes, 0) > 0) {
+    const std::int64_t distinct = plus_plus_start(points, options.k, options.seed).rows();
+    if (distinct < options.k) best->distinct_points = distinct;
+  }
+  return std::move(*best);
+}
+
+template <class T>
+Dataset<int> kmeans_predict(const Dataset<Dense<T>>& points, const Matrix<double>& centres) {
+  if (points.columns() != centres.columns()) {
+    throw InputError(fmt::format("the points have {} columns, but the centres have {}", points.columns(), centres.columns()));
+  }
+  checked_variance(points);
+  return nearest_centres(points, centres);
+}
+
+template KMeansResult kmeans(const Dataset<Dense<float>>&, const KMeansOptions&);
+template KMeansResult kmeans(const Dataset<Dense<double>>&, const KMeansOptions&);
+template Dataset<int> kmeans_predict(const Dataset<Dense<float>>&, const Matrix<double>&);
+template Dataset<int> kmeans_predict(const Dataset<Dense<double>>&, const Matrix<double>&);
+
+}  // namespace yoke

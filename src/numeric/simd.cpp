@@ -54,9 +54,9 @@ using Floats = hn::CappedTag<float, panel_centres>;
 using Ints = hn::RebindToSigned<Floats>;
 
 struct Ranking {
-  hn::Vec<Floats> best = hn::Set(Floats(), std::numeric_limits<float>::infinity());
-  hn::Vec<Floats> second = best;
-  hn::Vec<Ints> nearest = hn::Zero(Ints());
+  hn::Vec<Floats> best;
+  hn::Vec<Floats> second;
+  hn::Vec<Ints> nearest;
 };
 
 /// Ranks `count` vectors of centres from centre `first` on, in as many independent chains of multiply-adds.
@@ -91,7 +91,8 @@ Screened screen(Row<float> point, Row<float> panels) {
   const Floats d;
   const int lanes = static_cast<int>(hn::Lanes(d));
   const int centres = panels.size() / (point.size() + 1);
-  Ranking ranking;
+  const auto far = hn::Set(d, std::numeric_limits<float>::infinity());
+  Ranking ranking{far, far, hn::Zero(Ints())};
   int first = 0;
   for (; first + 4 * lanes <= centres; first += 4 * lanes) rank<4>(ranking, point, panels.data(), first);
   for (; first < centres; first += lanes) rank<1>(ranking, point, panels.data(), first);

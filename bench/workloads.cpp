@@ -1,0 +1,56 @@
+#include "bench/workloads.hpp"
+
+#include <fmt/core.h>
+
+#include "bench/handwritten_kmeans.hpp"
+#include "yoke/jobs/kmeans.hpp"
+#include "yoke/yoke.hpp"
+
+namespace yoke::bench {
+
+Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, const BenchmarkOptions& options) {
+  const Matrix<float> points = blobs.rows(0, rows);
+  const Matrix<float> start = blobs.rows(0, blobs.clusters);
+  const KMeansOptions settings{.k = blobs.clusters, .start = Matrix<double>(start), .max_iterations = iterations, .tolerance = 0};
+  int threads = 0;
+  int iterations_run = 0;
+  auto prepare = [&](const Engine& engine) -> Benchmark::Job {
+    threads = engine.threads();
+    return [&, cached = engine.from(points).cache()] {
+      const KMeansResult result = kmeans(cached, settings);
+      iterations_run = static_cast<int>(result.iteration_seconds.size());
+      return Benchmark::Answer{result.inertia};
+    };
+  };
+  Benchmark timed = benchmark(
+      fmt::format("k-means: {} x {} floats, k = {}, up to {} iterations", rows, blobs.columns, blobs.clusters, iterations),
+      prepare, options);
+  timed.add_reference(
+      "hand-written", "SIMD and TBB, in float alone",
+      [&] { return Benchmark::Answer{handwritten_kmeans(points, start, iterations_run, threads)}; }, 1e-3);
+  return timed;
+}
+
+Benchmark time_mandelbrot(std::int64_t pixels, const BenchmarkOptions& options) {
+  constexpr int most_steps = 255;
+  const auto side = static_cast<int>(std::sqrt(static_cast<double>(pixels)));
+  auto escape_time = [side](auto ctx, auto pixel) {
+    const auto real = yoke::cast<float>(pixel % side) * (2.6F / static_cast<float>(side)) - 2;
+    const auto imaginary = yoke::cast<float>(pixel / side) * (2.6F / static_cast<float>(side)) - 1.3F;
+    auto x = ctx.var(0.0F);
+    auto y = ctx.var(0.0F);
+    for (auto step : ctx.range(most_steps)) {
+      if (x * x + y * y > 4) return ctx.emit(step, 1);
+      const auto next_x = x * x - y * y + real;
+      y = 2 * x * y + imaginary;
+      x = next_x;
+    }
+    ctx.emit(most_steps, 1);
+  };
+  auto prepare = [&](const Engine& engine) -> Benchmark::Job {
+    return [=] { return engine.range(std::int64_t{side} * side).map(escape_time).reduce_to_index(most_steps + 1, sum<double>); };
+  };
+  return benchmark(fmt::format("Mandelbrot histogram: {0} x {0} pixels, up to {1} steps", side, most_steps), prepare, options);
+}
+
+}  // namespace yoke::bench

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/flags.hpp"
+
+// Each command's arguments start with its own last word. It reports failure by throwing.
+namespace yoke::cli {
+
+void kmeans_command(Arguments arguments);
+void kmeans_predict_command(Arguments arguments);
+void devices_command(Arguments arguments);
+void generate_command(Arguments arguments);
+void bench_command(Arguments arguments);
+
+}  // namespace yoke::cli

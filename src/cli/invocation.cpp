@@ -1,0 +1,138 @@
+#include "cli/invocation.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
+#include <filesystem>
+
+namespace yoke::cli {
+namespace {
+
+EngineOptions engine_options(const Flags& flags, ProgressBar& bar) {
+  EngineOptions options{.device = flags.text("device"), .threads = flags.has("threads") ? flags.count("threads", 1) : 0};
+  options.on_progress = [&bar](const Progress& progress) { bar.show(progress); };
+  if (flags.has("kernel-shape")) {
+    options.kernel.shape = flags.text("kernel-shape") == "gpu" ? KernelShape::Gpu : KernelShape::Cpu;
+    options.copy_buffers = options.kernel.shape == KernelShape::Gpu;
+  }
+  if (flags.has("split-records")) options.split_records = flags.count("split-records", 1);
+  return options;
+}
+
+}  // namespace
+
+FlagGroup job_flags() {
+  return {"Job",
+          {{"o,output", "FILE", "Write the result here, atomically, in place of standard output"},
+           {"device", "DEVICES", "auto, host, cpu, gpu, or ids from `yoke devices` such as host,gpu0", "auto"},
+           {"threads", "N", "Host cores to use (default: all)"},
+           {"report", "FILE", "Write times, devices and the result's figures as JSON"},
+           {"q,quiet", "", "Show no progress and no summary"},
+           {"kernels", "FILE", "Write the OpenCL C source of the kernels that ran"},
+           {"kernel-shape", "cpu|gpu", "Compile and copy as for this kind of device, whichever runs the job"},
+           {"split-records", "N", "Records per split; no result depends on it"}}};
+}
+
+FlagGroup table_flags() {
+  return {"Table",
+          {{"format", "NAME", "csv, tsv, semicolon, space, npy or libsvm (default: told from the content)"},
+           {"columns", "LIST", "Names, numbers from 1 or ranges, such as 1-4,weight (default: all numeric ones)"},
+           {"header", "", "The first row names the columns"},
+           {"no-header", "", "The first row is data"},
+           {"decimal", "point|comma", "The decimal mark (default: told from the content)"}}};
+}
+
+TableInput table_input(const Flags& flags) {
+  if (flags.operands().empty()) throw UsageError("name an input: files, a folder of parts, or - for standard input");
+  if (flags.has("header") && flags.has("no-header")) throw UsageError("give --header or --no-header, not both");
+  TableInput input{flags.operands(), flags.has("format") ? flags.text("format") : "", flags.list("columns")};
+  if (flags.has("header") || flags.has("no-header")) input.header = flags.has("header");
+  if (flags.has("decimal")) input.decimal = flags.text("decimal") == "comma" ? ',' : '.';
+  return input;
+}
+
+Invocation::Invocation(const Flags& flags, std::vector<std::string> other_inputs)
+    : flags_(flags), progress_(!flags.has("quiet")), engine_(engine_options(flags, progress_)), inputs_(std::move(other_inputs)) {
+  inputs_.insert(inputs_.end(), flags.operands().begin(), flags.operands().end());
+  create(flags.has("output") ? flags.text("output") : "-");
+  report_file_ = open("report");
+  kernel_file_ = open("kernels");
+}
+
+OutputFile* Invocation::open(const std::string& flag) { return flags_.has(flag) ? &create(flags_.text(flag)) : nullptr; }
+
+OutputFile& Invocation::create(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (path != "-" && !fs::is_other(path, absent)) {
+    for (const std::string& input : inputs_) {
+      if (fs::equivalent(path, input, absent)) throw UsageError(path + " is an input; write to another file");
+    }
+    paths_.push_back(fs::weakly_canonical(fs::absolute(path, absent), absent));
+    if (std::ranges::count(paths_, paths_.back()) > 1) throw UsageError(path + " is named for two outputs");
+  }
+  return files_.emplace_back(path);
+}
+
+void Invocation::begin(Phase phase) {
+  seconds_[std::exchange(phase_, phase)] += in_phase_.lap();
+  progress_.clear();
+}
+
+void Invocation::say(const std::string& line) {
+  progress_.clear();
+  if (!flags_.has("quiet")) fmt::print(stderr, "{}\n", line);
+}
+
+Table Invocation::read_table(const TableInput& input) {
+  Table table = engine_.read_table(input);
+  for (const std::string& note : table.notes) say("note: " + note);
+  return table;
+}
+
+std::string Invocation::report_text(const JobReport& report, const Statistics& statistics) const {
+  namespace json = boost::json;
+  json::array devices;
+  for (const DeviceUse& use : statistics.devices) {
+    devices.push_back({{"id", use.device.id},
+                       {"kind", use.device.kind},
+                       {"name", use.device.name},
+                       {"records", use.records},
+                       {"build_seconds", use.build_seconds},
+                       {"transfer_seconds", use.transfer_seconds}});
+  }
+  json::object result;
+  for (const auto& [name, value] : report.result) {
+    result[name] = std::visit([](const auto& held) { return json::value_from(held); }, value);
+  }
+  const json::object seconds{{"total", total_.seconds()},
+                             {"read", seconds_.at(Phase::Read)},
+                             {"compute", seconds_.at(Phase::Compute)},
+                             {"write", seconds_.at(Phase::Write)}};
+  return json::serialize(json::object{{"seconds", seconds},
+                                      {"iterations", report.iteration_seconds.size()},
+                                      {"iteration_seconds", json::value_from(report.iteration_seconds)},
+                                      {"spilled_bytes", statistics.spilled_bytes},
+                                      {"threads", engine_.threads()},
+                                      {"devices", devices},
+                                      {"notices", json::value_from(statistics.notices)},
+                                      {"result", result}}) + '\n';
+}
+
+void Invocation::finish(const JobReport& report) {
+  begin(Phase::Write);
+  Statistics statistics = engine_.statistics();
+  std::erase_if(statistics.devices, [](const DeviceUse& use) { return use.records == 0; });
+  if (kernel_file_ != nullptr) kernel_file_->write(fmt::to_string(fmt::join(engine_.kernels(), "\n\n")));
+  if (report_file_ != nullptr) report_file_->write(report_text(report, statistics));
+  for (OutputFile& file : files_) file.commit();
+
+  for (const std::string& notice : statistics.notices) say("note: " + notice);
+  std::vector<std::string> ids;
+  for (const DeviceUse& use : statistics.devices) ids.push_back(use.device.id);
+  say(fmt::format("{:.3f} s ({:.3f} reading, {:.3f} computing) on {}", total_.seconds(), seconds_[Phase::Read],
+                  seconds_[Phase::Compute], ids.empty() ? "host" : fmt::to_string(fmt::join(ids, ", "))));
+}
+
+}  // namespace yoke::cli
