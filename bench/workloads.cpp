@@ -34,7 +34,7 @@ Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, con
 Benchmark time_mandelbrot(std::int64_t pixels, const BenchmarkOptions& options) {
   constexpr int most_steps = 255;
   const auto side = static_cast<int>(std::sqrt(static_cast<double>(pixels)));
-  auto escape_time = [side](auto ctx, auto pixel) {
+  auto escape_time = [=](auto ctx, auto pixel) {
     const auto real = yoke::cast<float>(pixel % side) * (2.6F / static_cast<float>(side)) - 2;
     const auto imaginary = yoke::cast<float>(pixel / side) * (2.6F / static_cast<float>(side)) - 1.3F;
     auto x = ctx.var(0.0F);

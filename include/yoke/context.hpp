@@ -146,11 +146,11 @@ class TraceContext : public detail::ContextBase<Sink, ir::Index> {
   }
 
   template <ir::Integer Begin, ir::Integer End>
-  auto range(const Begin& begin, const End& end) const {
+  auto range(Begin begin, End end) const {
     return ir::Range<detail::IndexOf<Begin, End>>(begin, end);
   }
   template <ir::Integer End>
-  auto range(const End& end) const {
+  auto range(End end) const {
     return range(0, end);
   }
 

@@ -24,34 +24,42 @@ Index to_index(const N& number) {
 inline Index this_record() { return Index(define(Op::Record, Type::I64)); }
 inline Value<int> rows_of(int buffer) { return Value<int>(define(Op::Rows, Type::I32, {}, {.immediate = buffer})); }
 
+struct NoColumn {};
+
 /// One row of a buffer.
 struct Place {
   int buffer = 0;
   Index row;
 
   /// The T that lies `offset` bytes into the row, or the `column`-th T from there.
-  template <class T, class... Column>
-  Traced<T> load(std::int64_t offset, const Column&... column) const {
+  template <class T, class Column = NoColumn>
+  Traced<T> load(std::int64_t offset, const Column& column = {}) const {
     Traced<T> value;
     ir::for_each_offset<T>(value, [&]<class Leaf>(Leaf& leaf, std::int64_t at) {
+      const Attributes address{.immediate = buffer, .offset = offset + at};
       if constexpr (View<Leaf>) {
         // A Row keeps its host address, which lies in the next buffer, its pool.
-        static_assert(sizeof...(column) == 0, "the elements of a row or broadcast cannot be rows or text");
+        static_assert(!Integer<Column>, "the elements of a row or broadcast cannot be rows or text");
         leaf = Leaf({buffer + 1, load<std::int64_t>(offset + at)}, 0, load<int>(offset + at + sizeof(void*)));
+      } else if constexpr (Integer<Column>) {
+        leaf = Leaf(define(Op::Load, type_of<Plain<Leaf>>(), {row.read(), columns_of<T, Plain<Leaf>>(column)}, address));
       } else {
-        leaf = Leaf(define(Op::Load, type_of<Plain<Leaf>>(), {row.read(), columns_of<T, Plain<Leaf>>(column)...},
-                           {.immediate = buffer, .offset = offset + at}));
+        leaf = Leaf(define(Op::Load, type_of<Plain<Leaf>>(), {row.read()}, address));
       }
     });
     return value;
   }
 
-  template <class T, class V, class... Column>
-  void store(const V& value, std::int64_t offset, const Column&... column) const {
+  template <class T, class V, class Column = NoColumn>
+  void store(const V& value, std::int64_t offset, const Column& column = {}) const {
     const Traced<T> converted = ir::lift<T>(value);
     ir::for_each_offset<T>(converted, [&]<class L>(const Value<L>& leaf, std::int64_t at) {
-      effect(Op::Store, {leaf.read(), row.read(), columns_of<T, L>(column)...},
-             {.immediate = buffer, .offset = offset + at});
+      const Attributes address{.immediate = buffer, .offset = offset + at};
+      if constexpr (Integer<Column>) {
+        effect(Op::Store, {leaf.read(), row.read(), columns_of<T, L>(column)}, address);
+      } else {
+        effect(Op::Store, {leaf.read(), row.read()}, address);
+      }
     });
   }
 
