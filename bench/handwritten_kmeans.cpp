@@ -33,7 +33,8 @@ HWY_INLINE void score(const float* tile, const Matrix<float>& centres, const flo
 #pragma GCC unroll 16
     for (int i = 0; i < jam * vectors; ++i) {
       auto& sum = scores[i / vectors][i % vectors];
-      sum = hn::NegMulAdd(hn::Load(d, tile + i % vectors * hn::Lanes(d)), hn::Set(d, centres[first + i / vectors][j]), sum);
+      sum = hn::NegMulAdd(hn::Load(d, tile + i % vectors * hn::Lanes(d)), hn::Set(d, centres[first + i / vectors][j]),
+                          sum);
     }
   }
 #pragma GCC unroll 16
@@ -45,7 +46,8 @@ HWY_INLINE void score(const float* tile, const Matrix<float>& centres, const flo
   }
 }
 
-/// Adds rows [begin, end) to `sums`, whose rows end in a count; or, with `for_inertia`, their squared distances to that end.
+/// Adds rows [begin, end) to `sums`, whose rows end in a count; or, with `for_inertia`, their squared distances to that
+/// end.
 void assign(const Matrix<float>& points, std::int64_t begin, std::int64_t end, const Matrix<float>& centres,
             const float* biases, bool for_inertia, Matrix<double>& sums) {
   constexpr int jam = HWY_MAX_BYTES >= 64 ? 4 : 2;
@@ -96,21 +98,25 @@ double handwritten_kmeans(const Matrix<float>& points, Matrix<float> centres, in
   tbb::task_arena arena(threads);
   auto pass = [&](bool for_inertia) {
     std::vector<float> biases(centres.rows());
-    for (std::size_t i = 0; i < centres.values().size(); ++i) biases[i / columns] += centres.data()[i] * centres.data()[i] / 2;
+    for (std::size_t i = 0; i < centres.values().size(); ++i)
+      biases[i / columns] += centres.data()[i] * centres.data()[i] / 2;
     Matrix<double> total(centres.rows(), columns + 1);
     tbb::enumerable_thread_specific<Matrix<double>> partials(total);
     arena.execute([&] {
       tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, points.rows(), 4096), [&](const auto& rows) {
-        HWY_DYNAMIC_DISPATCH(assign)(points, rows.begin(), rows.end(), centres, biases.data(), for_inertia, partials.local());
+        HWY_DYNAMIC_DISPATCH(assign)
+        (points, rows.begin(), rows.end(), centres, biases.data(), for_inertia, partials.local());
       });
     });
-    for (const auto& partial : partials) std::ranges::transform(total.values(), partial.values(), total.data(), std::plus());
+    for (const auto& partial : partials)
+      std::ranges::transform(total.values(), partial.values(), total.data(), std::plus());
     return total;
   };
   for (int iteration = 0; iteration < iterations; ++iteration) {
     const Matrix<double> sums = pass(false);
     for (std::int64_t c = 0; c < centres.rows(); ++c) {
-      for (int j = 0; j < columns && sums[c][columns] > 0; ++j) centres[c][j] = static_cast<float>(sums[c][j] / sums[c][columns]);
+      for (int j = 0; j < columns && sums[c][columns] > 0; ++j)
+        centres[c][j] = static_cast<float>(sums[c][j] / sums[c][columns]);
     }
   }
   const Matrix<double> distances = pass(true);

@@ -11,7 +11,8 @@ namespace yoke::bench {
 Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, const BenchmarkOptions& options) {
   const Matrix<float> points = blobs.rows(0, rows);
   const Matrix<float> start = blobs.rows(0, blobs.clusters);
-  const KMeansOptions settings{.k = blobs.clusters, .start = Matrix<double>(start), .max_iterations = iterations, .tolerance = 0};
+  const KMeansOptions settings{
+      .k = blobs.clusters, .start = Matrix<double>(start), .max_iterations = iterations, .tolerance = 0};
   int threads = 0;
   int iterations_run = 0;
   auto prepare = [&](const Engine& engine) -> Benchmark::Job {
@@ -22,9 +23,9 @@ Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, con
       return Benchmark::Answer{result.inertia};
     };
   };
-  Benchmark timed = benchmark(
-      fmt::format("k-means: {} x {} floats, k = {}, up to {} iterations", rows, blobs.columns, blobs.clusters, iterations),
-      prepare, options);
+  Benchmark timed = benchmark(fmt::format("k-means: {} x {} floats, k = {}, up to {} iterations", rows, blobs.columns,
+                                          blobs.clusters, iterations),
+                              prepare, options);
   timed.add_reference(
       "hand-written", "SIMD and TBB, in float alone",
       [&] { return Benchmark::Answer{handwritten_kmeans(points, start, iterations_run, threads)}; }, 1e-3);
@@ -48,9 +49,12 @@ Benchmark time_mandelbrot(std::int64_t pixels, const BenchmarkOptions& options) 
     ctx.emit(most_steps, 1);
   };
   auto prepare = [&](const Engine& engine) -> Benchmark::Job {
-    return [=] { return engine.range(std::int64_t{side} * side).map(escape_time).reduce_to_index(most_steps + 1, sum<double>); };
+    return [=] {
+      return engine.range(std::int64_t{side} * side).map(escape_time).reduce_to_index(most_steps + 1, sum<double>);
+    };
   };
-  return benchmark(fmt::format("Mandelbrot histogram: {0} x {0} pixels, up to {1} steps", side, most_steps), prepare, options);
+  return benchmark(fmt::format("Mandelbrot histogram: {0} x {0} pixels, up to {1} steps", side, most_steps), prepare,
+                   options);
 }
 
 }  // namespace yoke::bench

@@ -10,7 +10,8 @@ namespace yoke::bench {
 /// Lloyd iterations from the first k rows, also timed in a hand-written version.
 Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, const BenchmarkOptions& options);
 
-/// A histogram of escape times over a square of about `pixels` pixels: a loop of unequal length, as a user would write it.
+/// A histogram of escape times over a square of about `pixels` pixels: a loop of unequal length, as a user would write
+/// it.
 Benchmark time_mandelbrot(std::int64_t pixels, const BenchmarkOptions& options);
 
 }  // namespace yoke::bench

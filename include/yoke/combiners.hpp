@@ -154,9 +154,7 @@ class SumRows {
 
   explicit SumRows(int columns) : columns_(columns) {}
 
-  Layout slot() const {
-    return {count_at() + 8, {{0, ir::Type::F64, columns_}, {count_at(), ir::Type::I64}}};
-  }
+  Layout slot() const { return {count_at() + 8, {{0, ir::Type::F64, columns_}, {count_at(), ir::Type::I64}}}; }
 
   template <class Place>
   void clear(const Place& slot) const {
@@ -166,7 +164,8 @@ class SumRows {
   template <class Place, class Values>
   void add(const Place& slot, const Values& row) const {
     if (row.size() != columns_) throw UsageError("an emitted row is not as long as yoke::sum_rows was told");
-    accumulate(slot, [&](const auto& j) { return row[j]; }, 1);
+    accumulate(
+        slot, [&](const auto& j) { return row[j]; }, 1);
   }
   template <class Place>
   void merge(const Place& slot, const Place& other) const {

@@ -33,7 +33,8 @@ class Mapped {
 
  private:
   auto bind_all(Stage& stage) const {
-    return std::apply([&](const auto&... argument) { return std::tuple{detail::bind(stage, argument)...}; }, arguments_);
+    return std::apply([&](const auto&... argument) { return std::tuple{detail::bind(stage, argument)...}; },
+                      arguments_);
   }
 
   std::shared_ptr<Runtime> runtime_;
@@ -72,9 +73,9 @@ class Dataset {
   /// The dataset of what `functor`, called as by `map`, returns for each record.
   template <class Functor, class... Arguments>
   auto transform(const Functor& functor, const Arguments&... arguments) const {
-    using Result = std::invoke_result_t<const Functor&, NativeContext<detail::NoEmits>,
-                                        typename detail::Bound<Dataset>::Native,
-                                        typename detail::Bound<Arguments>::Native...>;
+    using Result =
+        std::invoke_result_t<const Functor&, NativeContext<detail::NoEmits>, typename detail::Bound<Dataset>::Native,
+                             typename detail::Bound<Arguments>::Native...>;
     const std::shared_ptr<std::byte> results = allocate(size() * sizeof(Result));
     Stage stage;
     auto records = detail::bind(stage, *this);
@@ -84,7 +85,8 @@ class Dataset {
     const detail::NoEmits emits;
     detail::describe_map(stage, emits, store, bound);
     run(*runtime_, stage);
-    return Dataset<Result>(runtime_, std::make_shared<MemorySource>(Layout::of<Result>(), size(), Records{results}, true));
+    return Dataset<Result>(runtime_,
+                           std::make_shared<MemorySource>(Layout::of<Result>(), size(), Records{results}, true));
   }
 
   /// A copy of `count` records from `first` on: a std::vector, or a Matrix of dense rows.
@@ -96,7 +98,8 @@ class Dataset {
       std::copy_n(reinterpret_cast<const typename R::value_type*>(records.get()), count * columns(), rows.data());
       return rows;
     } else {
-      return std::vector<R>(reinterpret_cast<const R*>(records.get()), reinterpret_cast<const R*>(records.get()) + count);
+      return std::vector<R>(reinterpret_cast<const R*>(records.get()),
+                            reinterpret_cast<const R*>(records.get()) + count);
     }
   }
   auto collect() const { return collect(0, size()); }

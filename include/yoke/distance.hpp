@@ -67,9 +67,10 @@ auto squared_distance(const A& a, const B& b) {
     const auto difference = x - y;
     return std::pair(difference, difference);
   };
-  return detail::sum_of_products(a, b, difference_twice, [](auto... in) -> decltype(detail::simd_squared_distance(in...)) {
-    return detail::simd_squared_distance(in...);
-  });
+  return detail::sum_of_products(a, b, difference_twice,
+                                 [](auto... in) -> decltype(detail::simd_squared_distance(in...)) {
+                                   return detail::simd_squared_distance(in...);
+                                 });
 }
 
 }  // namespace yoke

@@ -58,7 +58,8 @@ class Engine {
 
   /// The same for dense rows: `fill(first_row, numbers)` writes whole rows.
   template <class T>
-  Dataset<Dense<T>> generate(std::int64_t rows, int columns, std::function<void(std::int64_t, std::span<T>)> fill) const {
+  Dataset<Dense<T>> generate(std::int64_t rows, int columns,
+                             std::function<void(std::int64_t, std::span<T>)> fill) const {
     return generated<Dense<T>, T>(Layout::of_row<T>(columns), rows, std::move(fill));
   }
 

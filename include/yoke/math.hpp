@@ -60,14 +60,14 @@ ir::Value<T> call(const char* name, const Ns&... numbers) {
 
 // The functions of <cmath> that OpenCL has under the same name. sqrt, fma, fmod and those that round are exact
 // everywhere; the others may differ between devices in the last few bits.
-#define YOKE_MATH(name)                                                                    \
-  template <ir::Number... Ns>                                                              \
-  auto name(const Ns&... numbers) {                                                        \
-    if constexpr (ir::TracedOperands<Ns...>) {                                             \
-      return detail::call<decltype(std::name(ir::Plain<Ns>{}...))>(#name, numbers...);     \
-    } else {                                                                               \
-      return std::name(numbers...);                                                        \
-    }                                                                                      \
+#define YOKE_MATH(name)                                                                \
+  template <ir::Number... Ns>                                                          \
+  auto name(const Ns&... numbers) {                                                    \
+    if constexpr (ir::TracedOperands<Ns...>) {                                         \
+      return detail::call<decltype(std::name(ir::Plain<Ns>{}...))>(#name, numbers...); \
+    } else {                                                                           \
+      return std::name(numbers...);                                                    \
+    }                                                                                  \
   }
 YOKE_MATH(acos)
 YOKE_MATH(asin)

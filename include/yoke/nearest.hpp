@@ -29,9 +29,9 @@ inline constexpr int panel_centres = 16;
 Screened screen_panels(Row<float> point, Row<float> panels);
 
 struct ScreenLimits {
-  double scale;     // a power of two that brings the centres near 1
-  float rounding;   // a score is wrong by at most this times |x|^2 / 2 + |c|^2
-  float radius2;    // the greatest |c|^2
+  double scale;    // a power of two that brings the centres near 1
+  float rounding;  // a score is wrong by at most this times |x|^2 / 2 + |c|^2
+  float radius2;   // the greatest |c|^2
 };
 
 template <class Exact, class Origin, class Directions, class Floats, class Limits>

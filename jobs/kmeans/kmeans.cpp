@@ -47,13 +47,14 @@ double checked_variance(const Dataset<Dense<T>>& points) {
     ctx.emit(yoke::select(in_range, 0, 1), sums);
   };
   const int columns = points.columns();
-  const RowSums total = points.map(moments, yoke::broadcast(points_at(points, {0}))).reduce_to_index(2, sum_rows(columns + 1));
+  const RowSums total =
+      points.map(moments, yoke::broadcast(points_at(points, {0}))).reduce_to_index(2, sum_rows(columns + 1));
   for (std::int64_t i = 0; total.counts[1] > 0; ++i) {
     const Matrix<T> point = points.collect(i, 1);
     for (int j = 0; j < columns; ++j) {
       if (std::abs(point[0][j]) <= largest_number) continue;
-      throw InputError(fmt::format("point {}, column {} is {}; k-means needs finite numbers of at most {} in size", i + 1,
-                                   j + 1, point[0][j], largest_number));
+      throw InputError(fmt::format("point {}, column {} is {}; k-means needs finite numbers of at most {} in size",
+                                   i + 1, j + 1, point[0][j], largest_number));
     }
   }
   const Matrix<double> means = total.means();
@@ -146,7 +147,8 @@ KMeansResult lloyd(const Dataset<Dense<T>>& points, Matrix<double> centres, cons
 template <class T>
 KMeansResult on_every_point(const Dataset<Dense<T>>& points, const Matrix<double>& distinct, int k) {
   Matrix<double> centres(k, points.columns());
-  for (std::int64_t c = 0; c < k; ++c) std::ranges::copy(distinct[std::min(c, distinct.rows() - 1)], centres[c].begin());
+  for (std::int64_t c = 0; c < k; ++c)
+    std::ranges::copy(distinct[std::min(c, distinct.rows() - 1)], centres[c].begin());
   KMeansResult result = score(points, centres);
   result.converged = true;
   result.distinct_points = distinct.rows();
@@ -162,9 +164,10 @@ KMeansResult kmeans(const Dataset<Dense<T>>& points, const KMeansOptions& option
   std::optional<KMeansResult> best;
   for (int run = 0; run < (options.start ? 1 : options.restarts); ++run) {
     const std::uint64_t seed = yoke::random_bits(options.seed, run);
-    const Matrix<double> start = options.start                                ? *options.start
-                                 : options.init == KMeansOptions::Init::Random ? random_start(points, options.k, seed)
-                                                                               : plus_plus_start(points, options.k, seed);
+    const Matrix<double> start = options.start ? *options.start
+                                 : options.init == KMeansOptions::Init::Random
+                                     ? random_start(points, options.k, seed)
+                                     : plus_plus_start(points, options.k, seed);
     if (start.rows() < options.k) return on_every_point(points, start, options.k);
     KMeansResult result = lloyd(points, start, options, least_move);
     if (!best || result.inertia < best->inertia) best = std::move(result);
@@ -179,7 +182,8 @@ KMeansResult kmeans(const Dataset<Dense<T>>& points, const KMeansOptions& option
 template <class T>
 Dataset<int> kmeans_predict(const Dataset<Dense<T>>& points, const Matrix<double>& centres) {
   if (points.columns() != centres.columns()) {
-    throw InputError(fmt::format("the points have {} columns, but the centres have {}", points.columns(), centres.columns()));
+    throw InputError(
+        fmt::format("the points have {} columns, but the centres have {}", points.columns(), centres.columns()));
   }
   checked_variance(points);
   return nearest_centres(points, centres);

@@ -22,7 +22,8 @@ void KMeansModel::write(OutputFile& file) const {
   model.put("centres", centres);
   model.put("names", names);
   model.put("columns", columns);
-  model.put("features", features ? Matrix<double>{{double(features->first), double(features->count)}} : Matrix<double>());
+  model.put("features",
+            features ? Matrix<double>{{double(features->first), double(features->count)}} : Matrix<double>());
   model.write(file);
 }
 

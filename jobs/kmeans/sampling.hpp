@@ -52,7 +52,8 @@ std::vector<Pick> pick_far_points(const Dataset<Dense<T>>& points, const Matrix<
 template <class T>
 Matrix<double> points_at(const Dataset<Dense<T>>& points, const std::vector<std::int64_t>& indices) {
   Matrix<double> rows(std::ssize(indices), points.columns());
-  for (std::int64_t i = 0; i < rows.rows(); ++i) std::ranges::copy(points.collect(indices[i], 1).values(), rows[i].begin());
+  for (std::int64_t i = 0; i < rows.rows(); ++i)
+    std::ranges::copy(points.collect(indices[i], 1).values(), rows[i].begin());
   return rows;
 }
 

@@ -19,7 +19,8 @@ constexpr int sampling_rounds = 3;
 std::vector<std::int64_t> distinct_rows(const Matrix<double>& rows) {
   std::vector<std::int64_t> order(rows.rows());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](auto a, auto b) { return std::ranges::lexicographical_compare(rows[a], rows[b]); });
+  std::ranges::stable_sort(order,
+                           [&](auto a, auto b) { return std::ranges::lexicographical_compare(rows[a], rows[b]); });
   order.erase(std::ranges::unique(order, [&](auto a, auto b) { return std::ranges::equal(rows[a], rows[b]); }).begin(),
               order.end());
   std::ranges::sort(order);
@@ -89,14 +90,16 @@ Matrix<double> random_start(const Dataset<Dense<T>>& points, int k, std::uint64_
 
 template <class T>
 Matrix<double> plus_plus_start(const Dataset<Dense<T>>& points, int k, std::uint64_t seed) {
-  if (static_cast<double>(points.size()) * k * points.columns() <= small_input || points.size() <= 6 * std::int64_t{k}) {
+  if (static_cast<double>(points.size()) * k * points.columns() <= small_input ||
+      points.size() <= 6 * std::int64_t{k}) {
     const std::vector<double> weights(points.size(), 1);
     return points_at(points, plus_plus(Matrix<double>(points.collect()), weights, k, seed));
   }
   const std::vector<std::int64_t> indices = sample_candidates(points, k, seed);
   const Centres candidates(points_at(points, indices));
   auto vote = [](auto ctx, auto point, auto centres) { ctx.emit(yoke::nearest(ctx, point, centres), 1.0); };
-  const auto weights = points.map(vote, yoke::broadcast(candidates)).reduce_to_index(std::ssize(indices), yoke::sum<double>);
+  const auto weights =
+      points.map(vote, yoke::broadcast(candidates)).reduce_to_index(std::ssize(indices), yoke::sum<double>);
   std::vector<std::int64_t> chosen = plus_plus(candidates.matrix(), weights, k, seed);
   for (std::int64_t& place : chosen) place = indices[place];
   return points_at(points, chosen);

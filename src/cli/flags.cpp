@@ -89,7 +89,8 @@ std::int64_t Flags::integer(const std::string& name, std::int64_t least, std::in
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), value);
   if (error != std::errc{} || end != given.data() + given.size() || value < least || value > most) {
-    throw UsageError(fmt::format("{} takes a whole number from {} to {}, not \"{}\"", spelling(name), least, most, given));
+    throw UsageError(
+        fmt::format("{} takes a whole number from {} to {}, not \"{}\"", spelling(name), least, most, given));
   }
   return value;
 }

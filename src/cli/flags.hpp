@@ -33,7 +33,8 @@ struct HelpShown {};
 class Flags {
  public:
   /// `arguments` starts with the command's last word.
-  Flags(const std::string& usage, const std::string& summary, const std::vector<FlagGroup>& groups, Arguments arguments);
+  Flags(const std::string& usage, const std::string& summary, const std::vector<FlagGroup>& groups,
+        Arguments arguments);
 
   /// Whether it was given, or has a fallback.
   bool has(const std::string& name) const { return values_.contains(name); }

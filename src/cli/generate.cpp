@@ -8,13 +8,14 @@ namespace yoke::cli {
 
 void generate_command(Arguments arguments) {
   constexpr auto unlimited = std::numeric_limits<std::int64_t>::max();
-  const FlagGroup own{"",
-                      {{"o,output", "FILE", "Write here, as NumPy if the name ends in .npy (default: CSV on standard output)"},
-                       {"n,rows", "N", "Rows", "10000"},
-                       {"d,columns", "D", "Columns", "2"},
-                       {"k", "K", "Blobs", "8"},
-                       {"spread", "S", "Their standard deviation; their centres lie in [-10, 10]", "1"},
-                       {"seed", "S", "The same seed gives the same data", "0"}}};
+  const FlagGroup own{
+      "",
+      {{"o,output", "FILE", "Write here, as NumPy if the name ends in .npy (default: CSV on standard output)"},
+       {"n,rows", "N", "Rows", "10000"},
+       {"d,columns", "D", "Columns", "2"},
+       {"k", "K", "Blobs", "8"},
+       {"spread", "S", "Their standard deviation; their centres lie in [-10, 10]", "1"},
+       {"seed", "S", "The same seed gives the same data", "0"}}};
   const Flags flags("yoke generate [points]", "Writes Gaussian blobs of float32 points.", {own}, arguments);
   if (!flags.operands().empty() && flags.operands() != std::vector<std::string>{"points"}) {
     throw UsageError("the kind of data is points; name the file with -o");

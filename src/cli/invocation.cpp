@@ -10,7 +10,8 @@ namespace yoke::cli {
 namespace {
 
 EngineOptions engine_options(const Flags& flags, ProgressBar& bar) {
-  EngineOptions options{.device = flags.text("device"), .threads = flags.has("threads") ? flags.count("threads", 1) : 0};
+  EngineOptions options{.device = flags.text("device"),
+                        .threads = flags.has("threads") ? flags.count("threads", 1) : 0};
   options.on_progress = [&bar](const Progress& progress) { bar.show(progress); };
   if (flags.has("kernel-shape")) {
     options.kernel.shape = flags.text("kernel-shape") == "gpu" ? KernelShape::Gpu : KernelShape::Cpu;
@@ -53,14 +54,19 @@ TableInput table_input(const Flags& flags) {
 }
 
 Invocation::Invocation(const Flags& flags, std::vector<std::string> other_inputs)
-    : flags_(flags), progress_(!flags.has("quiet")), engine_(engine_options(flags, progress_)), inputs_(std::move(other_inputs)) {
+    : flags_(flags),
+      progress_(!flags.has("quiet")),
+      engine_(engine_options(flags, progress_)),
+      inputs_(std::move(other_inputs)) {
   inputs_.insert(inputs_.end(), flags.operands().begin(), flags.operands().end());
   create(flags.has("output") ? flags.text("output") : "-");
   report_file_ = open("report");
   kernel_file_ = open("kernels");
 }
 
-OutputFile* Invocation::open(const std::string& flag) { return flags_.has(flag) ? &create(flags_.text(flag)) : nullptr; }
+OutputFile* Invocation::open(const std::string& flag) {
+  return flags_.has(flag) ? &create(flags_.text(flag)) : nullptr;
+}
 
 OutputFile& Invocation::create(const std::string& path) {
   namespace fs = std::filesystem;
@@ -117,7 +123,8 @@ std::string Invocation::report_text(const JobReport& report, const Statistics& s
                                       {"threads", engine_.threads()},
                                       {"devices", devices},
                                       {"notices", json::value_from(statistics.notices)},
-                                      {"result", result}}) + '\n';
+                                      {"result", result}}) +
+         '\n';
 }
 
 void Invocation::finish(const JobReport& report) {

@@ -62,10 +62,12 @@ void write_labels(OutputFile& file, const Dataset<int>& labels) {
 
 void summarise(Invocation& job, const KMeansResult& result) {
   job.say(fmt::format("{} points of {} columns in {} clusters: inertia {}, after {} iterations", result.labels.size(),
-                      result.centres.columns(), result.centres.rows(), result.inertia, result.iteration_seconds.size()));
+                      result.centres.columns(), result.centres.rows(), result.inertia,
+                      result.iteration_seconds.size()));
   if (!result.converged) job.say("note: --max-iter was reached before --tol; the centres were still moving");
   if (result.distinct_points) {
-    job.say(fmt::format("note: there are only {} distinct points, so some clusters are empty", *result.distinct_points));
+    job.say(
+        fmt::format("note: there are only {} distinct points, so some clusters are empty", *result.distinct_points));
   }
 }
 
@@ -81,8 +83,10 @@ Table read_for(Invocation& job, const KMeansModel& model, TableInput input) {
     for (const std::string& name : model.names) {
       auto same = [&](const std::string& other) { return boost::iequals(name, other); };
       if (std::ranges::count_if(table.names, same) != 1) {
-        throw InputError(fmt::format("the model was trained on the column \"{}\", but the input has {}; choose the "
-                                     "columns with --columns", name, fmt::join(table.names, ", ")));
+        throw InputError(
+            fmt::format("the model was trained on the column \"{}\", but the input has {}; choose the "
+                        "columns with --columns",
+                        name, fmt::join(table.names, ", ")));
       }
       places.push_back(static_cast<int>(std::ranges::find_if(table.names, same) - table.names.begin()));
     }
@@ -103,7 +107,8 @@ void kmeans_command(Arguments arguments) {
        {"init", "START", "kmeans++, random, or a file of K centres", "kmeans++"},
        {"restarts", "N", "Runs from different starts, of which the best is kept", "1"},
        {"max-iter", "N", "The most iterations", "300"},
-       {"tol", "T", "Stop when the centres' squared moves are this share of the variance; 0: when no label changes", "1e-4"},
+       {"tol", "T", "Stop when the centres' squared moves are this share of the variance; 0: when no label changes",
+        "1e-4"},
        {"seed", "S", "Seed of the start", "0"},
        {"algorithm", "auto|lloyd", "lloyd computes every distance; auto gives the same result", "auto"},
        {"precision", "auto|float|double", "How points are stored; auto keeps the input's precision", "auto"},
@@ -119,7 +124,8 @@ void kmeans_command(Arguments arguments) {
 
   Table table = job.read_table(input);
   const std::string& init = flags.text("init");
-  if (init != "kmeans++" && init != "k-means++" && init != "random") options.start = read_start(job.engine(), init, input, table);
+  if (init != "kmeans++" && init != "k-means++" && init != "random")
+    options.start = read_start(job.engine(), init, input, table);
   const std::vector<double> origin = apply_precision(flags, table);
   if (options.start) shift(*options.start, origin, -1);
 
@@ -141,15 +147,16 @@ void kmeans_command(Arguments arguments) {
 
 void kmeans_predict_command(Arguments arguments) {
   const Flags flags("yoke kmeans predict INPUT... --model FILE", "Prints the nearest centre of each row, from 0.",
-                    {{"", {{"model", "FILE", "A model saved by `yoke kmeans`"}}}, table_flags(), job_flags()}, arguments);
+                    {{"", {{"model", "FILE", "A model saved by `yoke kmeans`"}}}, table_flags(), job_flags()},
+                    arguments);
   const TableInput input = table_input(flags);
   const KMeansModel model = KMeansModel::load(flags.text("model"));
   Invocation job(flags, {flags.text("model")});
   const Table table = read_for(job, model, input);
 
   job.begin(Phase::Compute);
-  const Dataset<int> labels =
-      std::visit([&](const auto& values) { return kmeans_predict(job.engine().from(values), model.centres); }, table.values);
+  const Dataset<int> labels = std::visit(
+      [&](const auto& values) { return kmeans_predict(job.engine().from(values), model.centres); }, table.values);
   job.begin(Phase::Write);
   write_labels(job.output(), labels);
   job.finish({.result = {{"rows", labels.size()}}});

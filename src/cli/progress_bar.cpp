@@ -22,7 +22,8 @@ void ProgressBar::show(const Progress& progress) {
   std::string amount = fmt::format("{}", progress.done);
   if (progress.total > 0) {
     const std::int64_t done = std::min(progress.done, progress.total);
-    amount = fmt::format("[{:<{}}] {:>3}%", std::string(width * done / progress.total, '#'), width, 100 * done / progress.total);
+    amount = fmt::format("[{:<{}}] {:>3}%", std::string(width * done / progress.total, '#'), width,
+                         100 * done / progress.total);
   }
   fmt::print(stderr, "{}{} {}", erase_line, title_.empty() ? progress.task : title_, amount);
 }

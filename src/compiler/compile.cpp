@@ -30,8 +30,8 @@ std::uint64_t fingerprint(const Program& program) {
   for (const Function* function : {&program.map, &program.clear, &program.merge}) {
     for (const Register& reg : function->registers) words.insert(words.end(), {int(reg.type), reg.elements});
     walk(function->body, [&](const Statement& s) {
-      words.insert(words.end(), {int(s.op), s.result, s.immediate, s.offset, std::ssize(s.body), std::ssize(s.otherwise),
-                                 std::ssize(s.operands), std::int64_t(hash_bytes(s.name))});
+      words.insert(words.end(), {int(s.op), s.result, s.immediate, s.offset, std::ssize(s.body),
+                                 std::ssize(s.otherwise), std::ssize(s.operands), std::int64_t(hash_bytes(s.name))});
       words.insert(words.end(), s.operands.begin(), s.operands.end());
     });
     words.push_back(-1);
@@ -131,8 +131,8 @@ Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_widt
   if (!in_lanes) unroll_and_jam(single, tuning.jam > 0 ? tuning.jam : 4, false);
   const WrittenBody one = write_body(single, program.buffers, {});
   if (one.private_bytes > private_bytes_limit) {
-    throw TraceError(fmt::format("the functor's local arrays take {} bytes, and a kernel may have {}", one.private_bytes,
-                                 private_bytes_limit));
+    throw TraceError(fmt::format("the functor's local arrays take {} bytes, and a kernel may have {}",
+                                 one.private_bytes, private_bytes_limit));
   }
 
   Kernel kernel{.source = {},
@@ -144,7 +144,8 @@ Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_widt
   std::string& source = kernel.source;
   if (kernel.uses_double) source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   source += define_arguments(program, kernel.arguments);
-  if (in_lanes) source += fmt::format("#define WIDTH {}\n#define PACKETS {}\n", widened.lanes.width, widened.lanes.packets);
+  if (in_lanes)
+    source += fmt::format("#define WIDTH {}\n#define PACKETS {}\n", widened.lanes.width, widened.lanes.packets);
   source += fmt::format("\n{}\n{}", kernels::prelude, in_lanes ? kernels::lanes : "");
 
   auto add_function = [&](std::string_view head, const std::string& body) {

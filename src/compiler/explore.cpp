@@ -41,8 +41,9 @@ class Path final : public Replay {
 
   bool fork(Reg condition) override {
     if (++branches_ > branches_per_path) {
-      refuse("a while or for loop tests a traced value: write for (auto i : ctx.range(n)), or "
-             "for (auto i : ctx.repeat()) with a break");
+      refuse(
+          "a while or for loop tests a traced value: write for (auto i : ctx.range(n)), or "
+          "for (auto i : ctx.repeat()) with a break");
     }
     return decide(Kind::Fork, {.op = Op::If, .operands = {condition}}) == Arm::Then;
   }

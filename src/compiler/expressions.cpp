@@ -42,7 +42,7 @@ std::string literal(Type type, std::int64_t bits) {
 }
 
 std::string_view symbol(Op op) {
-  constexpr std::string_view symbols[] = {"-", "!", "~", "+",  "-",  "*", "/",  "%",  "&",
+  constexpr std::string_view symbols[] = {"-", "!", "~",  "+",  "-", "*",  "/",  "%", "&",
                                           "|", "^", "<<", ">>", "<", "<=", "==", "!="};
   return symbols[static_cast<int>(op) - static_cast<int>(Op::Negate)];
 }
@@ -160,7 +160,8 @@ std::string Expressions::address(const Statement& s, Type type, const std::strin
   std::string bytes = buffer_name(static_cast<int>(s.immediate));
   if (buffers_[s.immediate].role == Buffer::Role::Pool) {
     bytes += format(" + ({} - {}_origin)", row, bytes);
-  } else if (row != "0L") bytes += row_bytes == 1 ? format(" + {}", row) : format(" + {} * {}", row, row_bytes);
+  } else if (row != "0L")
+    bytes += row_bytes == 1 ? format(" + {}", row) : format(" + {} * {}", row, row_bytes);
   if (s.offset != 0) bytes += format(" + {}", s.offset);
   return format("AT({}, {})", memory_type(type), bytes);
 }

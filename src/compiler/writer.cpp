@@ -170,8 +170,9 @@ class Writer {
     line("{{");
     for (const Reg reg : spilled) {
       line("LANE_ARRAY({}, v{}_lanes);", Expressions::lane_type(code_.type(reg)), reg);
-      for_packets(true,
-                  [&](int p) { line("PACKET({}, v{}_lanes, {}) = {};", type_of(reg), reg, p, bare(code_.value(reg, p))); });
+      for_packets(true, [&](int p) {
+        line("PACKET({}, v{}_lanes, {}) = {};", type_of(reg), reg, p, bare(code_.value(reg, p)));
+      });
     }
     if (!code_.mask.empty()) {
       line("LANE_ARRAY(int, active);");
@@ -271,13 +272,15 @@ class Writer {
   void write_loop(const Statement& s) {
     const Reg index = s.result;
     const bool bounded = s.operands.size() == 2;
-    const bool lanes_end_apart = bounded && (analysis_.varying(index) || analysis_.varying(s.operands[1])) && !in_one_lane_;
+    const bool lanes_end_apart =
+        bounded && (analysis_.varying(index) || analysis_.varying(s.operands[1])) && !in_one_lane_;
     declared_[index] = true;
 
     const std::string outer_mask = code_.mask;
     const std::string outer_live = std::exchange(live_, analysis_.divergent(s) ? format("live{}", ++names_) : "");
     if (!live_.empty()) {
-      for_packets(true, [&](int p) { line("{} {}_{} = {};", mask_type(), live_, p, outer_mask.empty() ? "-1" : mask(p)); });
+      for_packets(true,
+                  [&](int p) { line("{} {}_{} = {};", mask_type(), live_, p, outer_mask.empty() ? "-1" : mask(p)); });
       code_.mask = live_;
     }
 
@@ -292,7 +295,8 @@ class Writer {
     line("for ({} {}; {}; {}) {{", type_of(index), fmt::join(starts, ", "), test, fmt::join(steps, ", "));
     if (lanes_end_apart) {
       for_packets(true, [&](int p) {
-        line("{} &= CONVERT({}, {} < {});", mask(p), mask_type(), code_.vector(index, p), code_.vector(s.operands[1], p));
+        line("{} &= CONVERT({}, {} < {});", mask(p), mask_type(), code_.vector(index, p),
+             code_.vector(s.operands[1], p));
       });
       line("if (!{}) break;", any(live_));
     }

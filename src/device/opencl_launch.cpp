@@ -117,8 +117,12 @@ class OpenClMapper final : public Mapper {
     };
     const auto queue = device_.borrow_queue();
     Stopwatch watch;
-    Launch launch{split.frame, split.block_records, stage_.keys, stage_.table_bytes(),
-                  add_output(split.tables.get(), split.blocks() * stage_.table_bytes()), buffers_};
+    Launch launch{split.frame,
+                  split.block_records,
+                  stage_.keys,
+                  stage_.table_bytes(),
+                  add_output(split.tables.get(), split.blocks() * stage_.table_bytes()),
+                  buffers_};
     for (int port = 0; port < std::ssize(stage_.ports); ++port) {
       const int buffer = Buffer::of_port(port);
       if (!kernel_.uses(buffer)) continue;
@@ -127,7 +131,8 @@ class OpenClMapper final : public Mapper {
         launch.buffers[buffer] = {records.rows};
         launch.buffers[buffer + 1] = {records.pool, 0, records.origin};
       } else {
-        launch.buffers[buffer] = {add_output(split.frame.rows[port], split.frame.count * stage_.ports[port].layout.bytes)};
+        launch.buffers[buffer] = {
+            add_output(split.frame.rows[port], split.frame.count * stage_.ports[port].layout.bytes)};
       }
     }
     double transfer_seconds = watch.lap();

@@ -25,7 +25,8 @@ void check(const std::string& label, const Benchmark::Answer& answer, const Benc
   }
   for (std::size_t i = 0; i < answer.size(); ++i) {
     if (answer[i] == expected[i] || std::abs(answer[i] - expected[i]) <= tolerance * std::abs(expected[i])) continue;
-    throw Error(fmt::format("{} gave {} as number {} of its answer, but the host gave {}", label, answer[i], i, expected[i]));
+    throw Error(
+        fmt::format("{} gave {} as number {} of its answer, but the host gave {}", label, answer[i], i, expected[i]));
   }
 }
 
@@ -85,13 +86,14 @@ Benchmark benchmark(std::string name, const Benchmark::Prepare& prepare, const B
 
 std::string Benchmark::table() const {
   std::string text = fmt::format("{}; {} threads, median of {} runs, answers equal\n", name_, threads_, runs_);
-  text += fmt::format("  {:<14}{:>9}{:>9}{:>8}{:>12}{:>10}\n", "device", "cold s", "warm s", "spread", "transfer s", "speed-up");
+  text += fmt::format("  {:<14}{:>9}{:>9}{:>8}{:>12}{:>10}\n", "device", "cold s", "warm s", "spread", "transfer s",
+                      "speed-up");
   for (const Timing& row : timings_) {
     const double median = row.median_seconds();
     const char* role = &row == timings_.data() ? "CPU-only baseline: " : row.is_reference ? "not Yoke: " : "";
-    text += fmt::format("  {:<14}{:>9.3f}{:>9.3f}{:>7.0f}%{:>12.3f}{:>9.2f}x  {}{}\n", row.label, row.cold_seconds, median,
-                        100 * (row.warm_seconds.back() - row.warm_seconds.front()) / median, row.warm_transfer_seconds,
-                        timings_.front().median_seconds() / median, role, row.description);
+    text += fmt::format("  {:<14}{:>9.3f}{:>9.3f}{:>7.0f}%{:>12.3f}{:>9.2f}x  {}{}\n", row.label, row.cold_seconds,
+                        median, 100 * (row.warm_seconds.back() - row.warm_seconds.front()) / median,
+                        row.warm_transfer_seconds, timings_.front().median_seconds() / median, role, row.description);
     for (const std::string& notice : row.notices) text += fmt::format("    note: {}\n", notice);
   }
   return text;

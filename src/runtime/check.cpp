@@ -44,7 +44,8 @@ bool same_floats(const Layout& layout, const Layout::Scalar& member, const std::
     return true;
   };
   double greatest = 0;
-  for_all([&](double x, double /*y*/) { return (greatest = std::max(greatest, std::isfinite(x) ? std::abs(x) : 0)) >= 0; });
+  for_all(
+      [&](double x, double /*y*/) { return (greatest = std::max(greatest, std::isfinite(x) ? std::abs(x) : 0)) >= 0; });
   return for_all([&](double x, double y) {
     if (!std::isfinite(x) || !std::isfinite(y)) return x == y || (std::isnan(x) && std::isnan(y));
     return std::abs(x - y) <= 1e-3 * std::abs(x) + 1e-5 * greatest + 1e-6;
@@ -105,7 +106,8 @@ SampleCheck::Verdict SampleCheck::compare(Mapper& mapper, const Split& split, st
   bool same = same_rows(stage_.slot, native.split.tables.get(), compiled.split.tables.get(), stage_.keys);
   for (std::size_t port = 0; port < stage_.ports.size(); ++port) {
     if (!native.results[port]) continue;
-    same = same && same_rows(stage_.ports[port].layout, native.results[port].get(), compiled.results[port].get(), count);
+    same =
+        same && same_rows(stage_.ports[port].layout, native.results[port].get(), compiled.results[port].get(), count);
   }
   return same ? Verdict::Agrees : Verdict::Differs;
 }

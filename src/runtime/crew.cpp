@@ -39,8 +39,9 @@ Crew::Crew(Runtime& runtime, const Stage& stage, int host_slots)
 
 void Crew::hire_named() {
   if (host_only_) {
-    return leave_to_host("its functor or combiner takes yoke::HostContext or plain types; for a device, declare every "
-                         "parameter as auto");
+    return leave_to_host(
+        "its functor or combiner takes yoke::HostContext or plain types; for a device, declare every "
+        "parameter as auto");
   }
   trace_ = runtime_.traces().get(stage_);
   if (!runtime_.traces().trusts(*trace_)) return leave_to_host({});
@@ -51,7 +52,8 @@ void Crew::hire_named() {
 void Crew::recruit(std::int64_t waiting) {
   const Candidate& on_host = candidates_[0];
   if (host_only_ || on_host.rate() == 0) return;
-  const double at_stake = experience_.host_seconds + on_host.busy_seconds + static_cast<double>(waiting) / on_host.rate();
+  const double at_stake =
+      experience_.host_seconds + on_host.busy_seconds + static_cast<double>(waiting) / on_host.rate();
   if (static_cast<double>(stage_.size()) / on_host.rate() < worth_launching || at_stake < worth_loading) return;
 
   for (Station* station : runtime_.stations()) {
@@ -139,10 +141,11 @@ void Crew::finished(const Worker& worker, Split& split, Attempt attempt) {
     candidate.usable = false;
   } else if (attempt == Attempt::KernelDiffers) {
     runtime_.traces().distrust(*trace_);
-    leave_to_host(fmt::format(
-        "on sampled records its kernel for {} gave another result than its functor, and all of that kernel's output was "
-        "discarded; does the functor change a plain variable, or read memory that it was not passed?",
-        worker.station->device().info().id));
+    leave_to_host(
+        fmt::format("on sampled records its kernel for {} gave another result than its functor, and all of that "
+                    "kernel's output was "
+                    "discarded; does the functor change a plain variable, or read memory that it was not passed?",
+                    worker.station->device().info().id));
     if (kernel_output_used_) split.error = std::make_exception_ptr(TaintedJob{});
   }
 }

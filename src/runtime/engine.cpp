@@ -10,8 +10,9 @@ namespace yoke {
 Engine::Engine(EngineOptions options) : runtime_(std::make_shared<Runtime>(std::move(options))) {}
 
 Dataset<std::int64_t> Engine::range(std::int64_t size) const {
-  return generate<std::int64_t>(
-      size, [](std::int64_t first, std::span<std::int64_t> numbers) { std::iota(numbers.begin(), numbers.end(), first); });
+  return generate<std::int64_t>(size, [](std::int64_t first, std::span<std::int64_t> numbers) {
+    std::iota(numbers.begin(), numbers.end(), first);
+  });
 }
 
 Table Engine::read_table(const TableInput& input) const {
@@ -41,8 +42,8 @@ std::shared_ptr<const Source> cache_source(Runtime& runtime, const std::shared_p
 }
 
 void detail::key_out_of_range(std::int64_t record, std::int64_t key, std::int64_t keys) {
-  throw InputError(fmt::format("record {} emits the key {}, but reduce_to_index was told of keys in [0, {})", record,
-                               key, keys));
+  throw InputError(
+      fmt::format("record {} emits the key {}, but reduce_to_index was told of keys in [0, {})", record, key, keys));
 }
 
 }  // namespace yoke

@@ -33,7 +33,8 @@ Plan plan_job(const Stage& stage, const EngineOptions& options) {
   // Powers of two let different jobs on one dataset find the same splits resident on a device.
   const std::int64_t largest = power_of_two_below((loaded_bytes > 0 ? 16 : 64) * mib / record_bytes);
   const std::int64_t for_all_threads = block * power_of_two_above(options.threads);
-  std::int64_t split = std::max(std::min(std::max(power_of_two_above(stage.size() / 8), for_all_threads), largest), block);
+  std::int64_t split =
+      std::max(std::min(std::max(power_of_two_above(stage.size() / 8), for_all_threads), largest), block);
   if (options.split_records > 0) split = round_up(options.split_records, block);
 
   const std::int64_t split_bytes = 1 + split * loaded_bytes + split / block * stage.table_bytes();

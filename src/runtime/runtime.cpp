@@ -57,7 +57,9 @@ void Runtime::open_named_devices() {
   if (names.empty()) return;
 
   std::vector<std::unique_ptr<Device>> devices = find_devices_(options_);
-  auto matches = [](const std::string& name, const Device& one) { return name == one.info().id || name == one.info().kind; };
+  auto matches = [](const std::string& name, const Device& one) {
+    return name == one.info().id || name == one.info().kind;
+  };
   for (const std::string& name : names) {
     if (std::ranges::any_of(devices, [&](const auto& device) { return matches(name, *device); })) continue;
     std::string message = fmt::format("there is no OpenCL device \"{}\"; this machine has host", name);

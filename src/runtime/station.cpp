@@ -16,7 +16,8 @@ Station::Build Station::build(const Trace& traced, bool cached_only) {
     if (cached_only || !known->second.cached_only) return known->second.build;
     earlier = known->second.build;
   }
-  if (builds_.size() >= most_kernels) std::erase_if(builds_, [](const auto& one) { return is_ready(one.second.build); });
+  if (builds_.size() >= most_kernels)
+    std::erase_if(builds_, [](const auto& one) { return is_ready(one.second.build); });
 
   auto work = [this, earlier, cached_only, program = traced.program] {
     if (earlier.valid() && earlier.get()) return earlier.get();

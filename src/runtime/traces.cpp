@@ -25,8 +25,9 @@ Trace Traces::get(const Stage& stage) {
   auto& variants = variants_[{stage.identity, shape}];
   if (variants.size() < suspicious_variants) variants.insert(traced.fingerprint);
   if (variants.size() == suspicious_variants) {
-    ledger_.notice("a functor needs a new kernel for each job, because a value that it captures keeps changing: "
-                   "pass that value with yoke::broadcast");
+    ledger_.notice(
+        "a functor needs a new kernel for each job, because a value that it captures keeps changing: "
+        "pass that value with yoke::broadcast");
   }
   return traced;
 }

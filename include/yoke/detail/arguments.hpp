@@ -131,7 +131,8 @@ class StateArgument {
   using Traced = ir::Traced<T>*;
 
   StateArgument(Stage& stage, const State<T>& state)
-      : before_(stage, std::make_shared<MemorySource>(Layout::of<T>(), state.size_, Records{state.halves_->current}, false)),
+      : before_(stage,
+                std::make_shared<MemorySource>(Layout::of<T>(), state.size_, Records{state.halves_->current}, false)),
         after_(stage, state.halves_->next.get()) {
     stage.on_success.emplace_back([halves = state.halves_] { halves->current.swap(halves->next); });
   }

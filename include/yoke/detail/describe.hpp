@@ -46,7 +46,8 @@ class IndexEmits {
   static constexpr bool traceable = Fold::traceable;
 
   IndexEmits(Stage& stage, std::int64_t keys, const Fold& fold) : fold_(fold), keys_(keys), bytes_(fold.slot().bytes) {
-    if (keys < 0 || keys > std::numeric_limits<int>::max()) throw UsageError("reduce_to_index takes 0 to 2^31 - 1 keys");
+    if (keys < 0 || keys > std::numeric_limits<int>::max())
+      throw UsageError("reduce_to_index takes 0 to 2^31 - 1 keys");
     stage.keys = keys;
     stage.slot = fold.slot();
     stage.clear = [this](std::byte* table, std::int64_t begin, std::int64_t end) {
@@ -120,8 +121,9 @@ template <class Emits, class Functor, class... Arguments>
 void describe_map(Stage& stage, const Emits& emits, const Functor& functor, const std::tuple<Arguments...>& arguments) {
   using NativeSink = decltype(emits.native(nullptr));
   using TracedSink = decltype(emits.traced());
-  static_assert(std::is_invocable_v<const Functor&, NativeContext<NativeSink>, typename Arguments::Native...>,
-                "a functor takes (auto ctx, auto record), then one `auto` for each further argument, and is not mutable");
+  static_assert(
+      std::is_invocable_v<const Functor&, NativeContext<NativeSink>, typename Arguments::Native...>,
+      "a functor takes (auto ctx, auto record), then one `auto` for each further argument, and is not mutable");
 
   stage.identity = typeid(std::tuple<Emits*, Functor*, Arguments*...>);
   stage.map = [&](const Frame& frame, std::int64_t begin, std::int64_t end, std::byte* table) {

@@ -52,7 +52,7 @@ enum class Op : std::uint8_t {
 };
 
 template <class T>
-concept Scalar = (std::is_arithmetic_v<T> || std::is_enum_v<T>) && sizeof(T) <= 8;
+concept Scalar = (std::is_arithmetic_v<T> || std::is_enum_v<T>)&&sizeof(T) <= 8;
 
 template <Scalar T>
 constexpr Type type_of() {

@@ -29,7 +29,8 @@ concept TupleLike = requires { std::tuple_size<std::remove_const_t<T>>::value; }
 template <class T>
 struct TracedOf {
   static_assert(std::is_aggregate_v<T> && std::is_trivially_copyable_v<T>,
-                "a value must be a number, an enum, a yoke::Text or yoke::Row, or a plain struct, pair, tuple or std::array of those");
+                "a value must be a number, an enum, a yoke::Text or yoke::Row, or a plain struct, pair, tuple or "
+                "std::array of those");
   using type = Struct<T>;
 };
 template <Scalar T>

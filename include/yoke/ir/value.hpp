@@ -142,7 +142,8 @@ class Value {
   Value& update(const N& number) {
     using From = Plain<Source>;
     constexpr bool same_kind = std::is_floating_point_v<From> == std::is_floating_point_v<T>;
-    constexpr bool narrows = same_kind ? TracedScalar<Source> && sizeof(From) > sizeof(T) : !std::is_floating_point_v<T>;
+    constexpr bool narrows =
+        same_kind ? TracedScalar<Source> && sizeof(From) > sizeof(T) : !std::is_floating_point_v<T>;
     static_assert(!narrows,
                   "this would narrow the value: start the variable with the wider type, as in ctx.var(0.0), or "
                   "convert with yoke::cast<T>(x)");
@@ -179,11 +180,11 @@ struct ComparedAs<A, B> {
   using type = decltype(std::underlying_type_t<Plain<A>>{} + 0);
 };
 
-#define YOKE_ARITHMETIC(symbol, op)                                  \
-  template <class A, class B>                                        \
-    requires TracedOperands<A, B>                                    \
-  auto operator symbol(const A& a, const B& b) {                     \
-    return ir::apply<decltype(Plain<A>{} symbol Plain<B>{1})>(op, a, b); \
+#define YOKE_ARITHMETIC(symbol, op)                                       \
+  template <class A, class B>                                             \
+    requires TracedOperands<A, B>                                         \
+  auto operator symbol(const A& a, const B& b) {                          \
+    return ir::apply<decltype(Plain<A> {} symbol Plain<B>{1})>(op, a, b); \
   }
 YOKE_ARITHMETIC(+, Op::Add)
 YOKE_ARITHMETIC(-, Op::Subtract)
@@ -197,10 +198,10 @@ YOKE_ARITHMETIC(<<, Op::ShiftLeft)
 YOKE_ARITHMETIC(>>, Op::ShiftRight)
 #undef YOKE_ARITHMETIC
 
-#define YOKE_COMPARISON(symbol, op, left, right)                         \
-  template <class A, class B>                                            \
-    requires TracedOperands<A, B>                                        \
-  Value<bool> operator symbol(const A& a, const B& b) {                  \
+#define YOKE_COMPARISON(symbol, op, left, right)                              \
+  template <class A, class B>                                                 \
+    requires TracedOperands<A, B>                                             \
+  Value<bool> operator symbol(const A& a, const B& b) {                       \
     return ir::apply<bool, typename ComparedAs<A, B>::type>(op, left, right); \
   }
 YOKE_COMPARISON(<, Op::Less, a, b)

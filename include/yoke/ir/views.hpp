@@ -42,7 +42,8 @@ struct Place {
         static_assert(!Integer<Column>, "the elements of a row or broadcast cannot be rows or text");
         leaf = Leaf({buffer + 1, load<std::int64_t>(offset + at)}, 0, load<int>(offset + at + sizeof(void*)));
       } else if constexpr (Integer<Column>) {
-        leaf = Leaf(define(Op::Load, type_of<Plain<Leaf>>(), {row.read(), columns_of<T, Plain<Leaf>>(column)}, address));
+        leaf =
+            Leaf(define(Op::Load, type_of<Plain<Leaf>>(), {row.read(), columns_of<T, Plain<Leaf>>(column)}, address));
       } else {
         leaf = Leaf(define(Op::Load, type_of<Plain<Leaf>>(), {row.read()}, address));
       }
