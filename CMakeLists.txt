@@ -13,13 +13,14 @@ find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd CONFIG REQUIRED)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 include(cmake/embed_kernels.cmake)
 yoke_embed_kernels(${PROJECT_BINARY_DIR}/generated)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/base/*.cpp src/compiler/*.cpp src/device/*.cpp src/io/*.cpp src/numeric/*.cpp
-     src/runtime/*.cpp src/schedule/*.cpp)
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(yoke SHARED ${library_sources})
 add_library(yoke::yoke ALIAS yoke)
 target_compile_features(yoke PUBLIC cxx_std_20)
@@ -28,7 +29,7 @@ target_compile_options(yoke PUBLIC -ffp-contract=off)
 target_include_directories(yoke PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src
                            ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(yoke PUBLIC Boost::headers PRIVATE Boost::iostreams Boost::json FastFloat::fast_float fmt::fmt
-                      hwy::hwy OpenCL::OpenCL PkgConfig::xxhash TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
+                      hwy::hwy OpenCL::OpenCL PkgConfig::lz4 PkgConfig::xxhash TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
 
 file(GLOB job_sources CONFIGURE_DEPENDS jobs/*/*.cpp)
 add_library(yoke_jobs SHARED ${job_sources})
