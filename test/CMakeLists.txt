@@ -1,14 +1,37 @@
 find_package(Catch2 REQUIRED)
 
-add_library(test_support STATIC support/main.cpp)
-target_include_directories(test_support PUBLIC . ../src)
-target_link_libraries(test_support PUBLIC yoke::yoke Catch2::Catch2 fmt::fmt TBB::tbb Boost::iostreams)
+# Tests spend their time in the library and in kernels, so their own code is built for a quick compile.
+add_compile_options(-O0)
 
-foreach(suite io)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ../src)
+target_link_libraries(test_support PUBLIC yoke::jobs Catch2::Catch2 fmt::fmt TBB::tbb Boost::iostreams Boost::json)
+set(suites io compiler runtime shuffle jobs)
+if(TARGET yoke_command)
+  target_compile_definitions(test_support PUBLIC YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
+  list(APPEND suites cli)
+endif()
+target_precompile_headers(test_support PRIVATE support/catch.hpp <fmt/format.h> <filesystem> <fstream> <thread>)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+# yoke_test(NAME COMMAND...) keeps a test's caches in the build folder. PoCL would otherwise hide a division by zero.
+function(yoke_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set(caches ${CMAKE_CURRENT_BINARY_DIR}/cache)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT
+                       "POCL_CACHE_DIR=${caches}/pocl;YOKE_CACHE_DIR=${caches}/yoke;POCL_SIGFPE_HANDLER=0")
+endfunction()
+
+foreach(suite IN LISTS suites)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*_test.cpp)
   if(sources)
     add_executable(${suite}_test ${sources})
     target_link_libraries(${suite}_test PRIVATE test_support)
-    add_test(NAME ${suite} COMMAND ${suite}_test)
+    target_precompile_headers(${suite}_test REUSE_FROM test_support)
+    yoke_test(${suite} ${suite}_test)
   endif()
 endforeach()
+if(TARGET cli_test)
+  add_dependencies(cli_test yoke_command)
+endif()
