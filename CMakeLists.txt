@@ -3,6 +3,11 @@ project(yoke VERSION 0.1.0 DESCRIPTION "Heterogeneous MapReduce for C++20" LANGU
 
 option(YOKE_BUILD_COMMAND "Build the yoke command" ${PROJECT_IS_TOP_LEVEL})
 option(YOKE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(YOKE_INSTALL "Add Yoke's files to cmake --install" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS iostreams json)
 find_package(FastFloat REQUIRED)
@@ -47,7 +52,17 @@ if(YOKE_BUILD_COMMAND)
   target_link_libraries(yoke_command PRIVATE yoke::jobs Boost::json cxxopts::cxxopts fmt::fmt hwy::hwy TBB::tbb)
 endif()
 
+if(YOKE_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/packages.cmake)
+  endif()
+endif()
+
 if(YOKE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
+  if(YOKE_INSTALL AND YOKE_BUILD_COMMAND)
+    add_subdirectory(test/install)
+  endif()
 endif()
