@@ -16,9 +16,17 @@
 #define STRIDED_LANE(lane, first, stride) (first)[(lane) * (stride)]
 #define STRIDED(vector, first, stride) ((vector)(WIDE(EACH_)(STRIDED_LANE, first, stride)))
 
-#define LOAD(vector, from) WIDE(vload)(0, from)
-#define STORE(vector, to, value) WIDE(vstore)(value, 0, to)
+// PoCL turns vloadn and vstoren into many narrow moves.
+#define UNALIGNED(vector, at) ((global struct __attribute__((packed)) { vector lanes; }*)(at))->lanes
+#define LOAD(vector, from) UNALIGNED(vector, from)
+#define STORE(vector, to, value) UNALIGNED(vector, to) = (value)
 #define CONVERT(vector, value) convert_##vector(value)
+
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
 
 // An array with an element per lane, which can be read and written a packet at a time.
 #define LANE_ARRAY(type, name) type name[LANES] __attribute__((aligned(128)))
@@ -37,6 +45,7 @@ bool any_lane(WIDE(int) mask) { return any(mask); }
       vector rows[tile], mixed[tile];                                                                    \
       _Pragma("unroll") for (int i = 0; i < (tile); ++i) {                                               \
         rows[i] = LOAD(vector, from + packet * WIDTH * (columns) + column + i * stride);                 \
+        PREFETCH(from + (packet * WIDTH + LANES) * (columns) + column + i * stride);                     \
       }                                                                                                  \
       _Pragma("unroll") for (int round = 1; round < WIDTH; round *= 2) {                                 \
         _Pragma("unroll") for (int i = 0; i < (tile); ++i) {                                             \
