@@ -86,7 +86,7 @@ class Dataset {
     detail::describe_map(stage, emits, store, bound);
     run(*runtime_, stage);
     return Dataset<Result>(runtime_,
-                           std::make_shared<MemorySource>(Layout::of<Result>(), size(), Records{results}, true));
+                           std::make_shared<MemorySource>(Layout::of<Result>(), Records{results, size()}, true));
   }
 
   /// A copy of `count` records from `first` on: a std::vector, or a Matrix of dense rows.

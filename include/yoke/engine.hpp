@@ -63,6 +63,12 @@ class Engine {
     return generated<Dense<T>, T>(Layout::of_row<T>(columns), rows, std::move(fill));
   }
 
+  /// Records that each job reads anew from a stream, such as a file of the user's own format.
+  template <class R>
+  Dataset<R> stream(StreamSource::Open open, Layout layout = Layout::of<R>()) const {
+    return {runtime_, std::make_shared<StreamSource>(std::move(layout), std::move(open))};
+  }
+
   /// The integers in [0, size).
   Dataset<std::int64_t> range(std::int64_t size) const;
 
@@ -85,8 +91,8 @@ class Engine {
   template <class R>
   Dataset<R> in_memory(Layout layout, std::int64_t size, const std::shared_ptr<const void>& owner,
                        const void* records) const {
-    const Records held{{owner, static_cast<const std::byte*>(records)}};
-    return {runtime_, std::make_shared<MemorySource>(std::move(layout), size, held, false)};
+    const Records held{{owner, static_cast<const std::byte*>(records)}, size};
+    return {runtime_, std::make_shared<MemorySource>(std::move(layout), held, false)};
   }
 
   template <class R, class T, class Fill>

@@ -6,92 +6,71 @@
 #include <memory>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "yoke/error.hpp"
-#include "yoke/ir/structure.hpp"
-#include "yoke/memory.hpp"
+#include "yoke/records.hpp"
 
 namespace yoke {
 
-/// Where the leaves of a record lie in its bytes.
-struct Layout {
-  struct Scalar {
-    std::int64_t offset;
-    ir::Type type;
-    std::int64_t count = 1;
+/// One pass over an input whose records can only be found from front to back, such as a text file.
+///
+/// A piece of it goes through three steps, any of which may throw; the job fails with the first error in the order of
+/// the input. `next` is called by one thread at a time and should only cut. The Parse that it returns runs in parallel
+/// with others. The Finish that this returns runs for one piece at a time, in order, and can count lines.
+/// Each piece is combined on its own, so where pieces end must depend on the input alone; about 1 MB is a good size.
+class Stream {
+ public:
+  struct Piece {
+    Records records;
+    /// How much of the input is behind it, and how much there is (0 if unknown), in any unit.
+    std::int64_t done = 0;
+    std::int64_t total = 0;
   };
-  struct View {
-    std::int64_t offset;
-    std::int64_t element_bytes;
-  };
+  using Finish = std::function<Piece()>;
+  using Parse = std::function<Finish()>;
 
-  std::int64_t bytes = 0;
-  std::vector<Scalar> scalars = {};
-  std::vector<View> views = {};
+  virtual ~Stream() = default;
 
-  template <class T>
-  static Layout of() {
-    Layout layout{sizeof(T)};
-    const T sample{};
-    ir::for_each_offset<T>(sample, [&]<class Leaf>(const Leaf&, std::int64_t offset) {
-      if constexpr (ir::View<Leaf>) {
-        layout.views.push_back({offset, sizeof(typename Leaf::value_type)});
-      } else {
-        layout.scalars.push_back({offset, ir::type_of<Leaf>()});
-      }
-    });
-    return layout;
-  }
-
-  template <class T>
-  static Layout of_row(int columns) {
-    return {columns * std::int64_t{sizeof(T)}, {{0, ir::type_of<T>(), columns}}};
-  }
-};
-
-/// Consecutive records in host memory.
-struct Records {
-  /// Also keeps alive whatever their views point to.
-  std::shared_ptr<const std::byte> rows;
-  /// If not empty, holds every element that their views point to. A device can then read them without a copy.
-  std::span<const std::byte> pool = {};
-
-  Records skip(std::int64_t bytes) const { return {{rows, rows.get() + bytes}, pool}; }
+  /// Empty at the end. The stream outlives the functions that it returns.
+  virtual Parse next() = 0;
 };
 
 /// The records behind a dataset. Any number of threads may read at once.
 class Source {
  public:
-  Source(Layout layout, std::int64_t size) : layout_(std::move(layout)), size_(size) {
-    if (size < 0 || layout_.bytes < 0) throw UsageError("a dataset's size cannot be negative");
-  }
+  static constexpr std::int64_t streamed = -1;
+
+  Source(Layout layout, std::int64_t size, std::int64_t pool_bytes = 0)
+      : layout_(std::move(layout)), size_(size), pool_bytes_(pool_bytes) {}
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
   const Layout& layout() const { return layout_; }
+  /// Or `streamed`, for a source that is read by `open` and not by `read`.
   std::int64_t size() const { return size_; }
+  /// What the records' views point to in all, where that is known.
+  std::int64_t pool_bytes() const { return pool_bytes_; }
 
-  virtual Records read(std::int64_t first, std::int64_t count) const = 0;
+  virtual Records read(std::int64_t first, std::int64_t count) const;
+  virtual std::unique_ptr<Stream> open() const;
+
   /// Whether `read` costs nothing.
   virtual bool in_memory() const { return false; }
-  /// Whether the records never change, so that a device may keep its copy between jobs.
+  /// Whether the records are stored and never change, so that a device may keep its copy between jobs.
   virtual bool cached() const { return false; }
 
  private:
   Layout layout_;
   std::int64_t size_;
+  std::int64_t pool_bytes_;
 };
 
 class MemorySource final : public Source {
  public:
-  MemorySource(Layout layout, std::int64_t size, Records records, bool cached)
-      : Source(std::move(layout), size), records_(std::move(records)), cached_(cached) {}
+  MemorySource(Layout layout, Records records, bool cached, std::int64_t pool_bytes = 0);
 
-  Records read(std::int64_t first, std::int64_t /*count*/) const override {
-    return records_.skip(first * layout().bytes);
-  }
+  Records read(std::int64_t first, std::int64_t count) const override { return records_.slice(layout(), first, count); }
   bool in_memory() const override { return true; }
   bool cached() const override { return cached_; }
 
@@ -104,18 +83,25 @@ class GeneratedSource final : public Source {
  public:
   using Fill = std::function<void(std::int64_t first, std::span<std::byte> records)>;
 
-  GeneratedSource(Layout layout, std::int64_t size, Fill fill)
-      : Source(std::move(layout), size), fill_(std::move(fill)) {}
+  GeneratedSource(Layout layout, std::int64_t size, Fill fill);
 
-  Records read(std::int64_t first, std::int64_t count) const override {
-    const auto bytes = static_cast<std::size_t>(count * layout().bytes);
-    const std::shared_ptr<std::byte> records = allocate(bytes);
-    fill_(first, {records.get(), bytes});
-    return {records};
-  }
+  Records read(std::int64_t first, std::int64_t count) const override;
 
  private:
   Fill fill_;
+};
+
+class StreamSource final : public Source {
+ public:
+  /// Called for each job that reads the dataset.
+  using Open = std::function<std::unique_ptr<Stream>()>;
+
+  StreamSource(Layout layout, Open open) : Source(std::move(layout), streamed), open_(std::move(open)) {}
+
+  std::unique_ptr<Stream> open() const override { return open_(); }
+
+ private:
+  Open open_;
 };
 
 }  // namespace yoke

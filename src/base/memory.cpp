@@ -1,17 +1,81 @@
 #include "yoke/memory.hpp"
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <cstring>
 #include <new>
 
+#include "base/arithmetic.hpp"
+#include "yoke/error.hpp"
+
 namespace yoke {
+namespace {
+
+constexpr std::int64_t huge_page = 2 << 20;
+/// Below this, the allocator's reuse of freed blocks saves more than huge pages would.
+constexpr std::int64_t least_mapped = 4 * huge_page;
+
+std::byte* checked(void* memory) {
+  if (memory == nullptr || memory == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<std::byte*>(memory);
+}
+
+/// Claims the space first, since a mapped file that finds the disk full ends the process.
+void lengthen(int file, std::int64_t bytes) {
+  if (const int error = posix_fallocate(file, 0, bytes); error != 0) {
+    throw OutputError(fmt::format("cannot spill {} bytes: {}; choose another spill folder", bytes, std::strerror(error)));
+  }
+}
+
+}  // namespace
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20;
-  const std::align_val_t alignment{bytes >= 2 * huge_page ? huge_page : 128};
+  const bool is_large = bytes >= least_mapped;
+  const std::align_val_t alignment{is_large ? std::size_t{huge_page} : 128};
   auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));
-  if (bytes >= 2 * huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+  if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
   return {memory, [alignment](std::byte* block) { ::operator delete(block, alignment); }};
+}
+
+void GrowingBytes::Held::free() const {
+  if (is_mapped) {
+    munmap(data, capacity);
+  } else {
+    std::free(data);
+  }
+  if (file >= 0) close(file);
+}
+
+void GrowingBytes::reserve(std::int64_t bytes) {
+  if (has_room(bytes)) return;
+  const std::int64_t needed = held_.size + bytes;
+  const bool to_file = held_.file >= 0 || (backing_ != nullptr && needed > backing_->above_bytes);
+  const bool to_mapping = to_file || needed >= least_mapped;
+  const std::int64_t capacity = round_up(std::max(needed, 2 * held_.capacity), to_mapping ? huge_page : 64);
+  if (!to_mapping) {
+    held_.data = checked(std::realloc(held_.data, capacity));
+  } else if (held_.is_mapped && to_file == (held_.file >= 0)) {
+    if (to_file) lengthen(held_.file, capacity);
+    held_.data = checked(mremap(held_.data, held_.capacity, capacity, MREMAP_MAYMOVE));
+  } else {
+    GrowingBytes mapped;
+    Held& next = mapped.held_;
+    if (to_file) lengthen(next.file = backing_->open(), capacity);
+    const int sharing = to_file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
+    next = {checked(mmap(nullptr, capacity, PROT_READ | PROT_WRITE, sharing, next.file, 0)), held_.size, 0, true, next.file};
+    madvise(next.data, capacity, MADV_HUGEPAGE);
+    std::copy_n(held_.data, held_.size, next.data);
+    std::swap(held_, next);
+  }
+  held_.capacity = capacity;
+}
+
+std::shared_ptr<std::byte> GrowingBytes::release() {
+  const Held held = std::exchange(held_, {});
+  return {held.data, [held](std::byte* /*data*/) { held.free(); }};
 }
 
 }  // namespace yoke

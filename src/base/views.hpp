@@ -6,13 +6,13 @@
 #include <cstdint>
 #include <cstring>
 
-#include "yoke/source.hpp"
+#include "yoke/records.hpp"
 
 namespace yoke {
 
 /// The bytes of a yoke::Row.
 struct RawView {
-  const std::byte* data;
+  std::byte* data;
   int size;
 };
 
@@ -22,14 +22,15 @@ inline RawView view_at(const std::byte* record, const Layout::View& view) {
   return raw;
 }
 
-/// The bytes that a record's views point to.
-inline std::int64_t pooled_bytes(const Layout& layout, const std::byte* record) {
-  std::int64_t bytes = 0;
-  for (const auto& view : layout.views) bytes += view_at(record, view).size * view.element_bytes;
-  return bytes;
-}
+/// The bytes of the elements that the views of `count` records point to, with `padding` more for each view.
+std::int64_t pooled_bytes(const Layout& layout, const std::byte* rows, std::int64_t count, int padding = 0);
 
-/// A copy of `count` records that owns a pool of just what they point to.
-Records pack(const Layout& layout, const std::byte* rows, std::int64_t count);
+/// Adjusts the views of `count` records to a pool that has moved by `distance` bytes.
+void rebase(const Layout& layout, std::byte* rows, std::int64_t count, std::intptr_t distance);
+
+inline std::intptr_t address_of(const std::byte* memory) { return reinterpret_cast<std::intptr_t>(memory); }
+
+/// A copy that owns a pool of just what its records point to.
+Records pack(const Layout& layout, const Records& records, const FileBacking* backing = nullptr);
 
 }  // namespace yoke

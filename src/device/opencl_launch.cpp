@@ -153,7 +153,7 @@ class OpenClMapper final : public Mapper {
       const bool pool_in_reach =
           device_.shares_memory() && !records.pool.empty() && std::ssize(records.pool) <= device_.largest_buffer();
       const bool packs = !layout.views.empty() && !pool_in_reach;
-      if (packs) records = pack(layout, records.rows.get(), split.frame.count);
+      if (packs) records = pack(layout, records);
       const std::span rows(records.rows.get(), split.frame.count * layout.bytes);
       return DeviceRecords{device_.upload(queue, rows),
                            layout.views.empty() ? cl::Buffer() : device_.upload(queue, records.pool),

@@ -25,7 +25,7 @@ struct Sample {
       const std::int64_t bytes = stage.ports[port].layout.bytes;
       const bool is_read = stage.ports[port].source != nullptr;
       results.push_back(is_read ? nullptr : allocate(count * bytes));
-      split.inputs.push_back(is_read ? whole.inputs[port].skip(from * bytes) : Records{});
+      split.inputs.push_back(is_read ? whole.inputs[port].slice(stage.ports[port].layout, from, count) : Records{});
       split.frame.rows.push_back(is_read ? whole.frame.rows[port] + from * bytes : results.back().get());
     }
   }
@@ -69,7 +69,7 @@ std::pair<std::int64_t, std::int64_t> longest_record(const Stage& stage, const S
   for (std::size_t port = 0; port < stage.ports.size(); ++port) {
     const Layout& layout = stage.ports[port].layout;
     for (std::int64_t i = 0; i < split.frame.count && !layout.views.empty(); ++i) {
-      const std::int64_t length = pooled_bytes(layout, split.frame.rows[port] + i * layout.bytes);
+      const std::int64_t length = pooled_bytes(layout, split.frame.rows[port] + i * layout.bytes, 1);
       if (length > longest.second) longest = {i, length};
     }
   }

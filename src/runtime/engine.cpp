@@ -28,7 +28,7 @@ std::shared_ptr<const Source> cache_source(Runtime& runtime, const std::shared_p
   if (source->cached()) return source;
   const Layout& layout = source->layout();
   if (source->in_memory()) {
-    return std::make_shared<MemorySource>(layout, source->size(), source->read(0, source->size()), true);
+    return std::make_shared<MemorySource>(layout, source->read(0, source->size()), true);
   }
   const auto rows = allocate(source->size() * layout.bytes);
   const std::int64_t step = divide_up(1 << 20, std::max<std::int64_t>(layout.bytes, 1));
@@ -38,7 +38,7 @@ std::shared_ptr<const Source> cache_source(Runtime& runtime, const std::shared_p
       std::copy_n(source->read(first, count).rows.get(), count * layout.bytes, rows.get() + first * layout.bytes);
     });
   });
-  return std::make_shared<MemorySource>(layout, source->size(), Records{rows}, true);
+  return std::make_shared<MemorySource>(layout, Records{rows, source->size()}, true);
 }
 
 void detail::key_out_of_range(std::int64_t record, std::int64_t key, std::int64_t keys) {

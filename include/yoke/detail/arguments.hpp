@@ -132,7 +132,7 @@ class StateArgument {
 
   StateArgument(Stage& stage, const State<T>& state)
       : before_(stage,
-                std::make_shared<MemorySource>(Layout::of<T>(), state.size_, Records{state.halves_->current}, false)),
+                std::make_shared<MemorySource>(Layout::of<T>(), Records{state.halves_->current, state.size_}, false)),
         after_(stage, state.halves_->next.get()) {
     stage.on_success.emplace_back([halves = state.halves_] { halves->current.swap(halves->next); });
   }

@@ -2,6 +2,7 @@
 
 // A struct, pair, tuple or std::array is traced as its leaves: scalars, and views such as Row and Text.
 
+#include <algorithm>
 #include <array>
 #include <boost/pfr/core.hpp>
 #include <cstddef>
@@ -28,7 +29,7 @@ concept TupleLike = requires { std::tuple_size<std::remove_const_t<T>>::value; }
 
 template <class T>
 struct TracedOf {
-  static_assert(std::is_aggregate_v<T> && std::is_trivially_copyable_v<T>,
+  static_assert(std::is_aggregate_v<T> && std::is_trivially_destructible_v<T>,
                 "a value must be a number, an enum, a yoke::Text or yoke::Row, or a plain struct, pair, tuple or "
                 "std::array of those");
   using type = Struct<T>;
@@ -98,6 +99,26 @@ void for_each_leaf(A& a, B& b, const Visit& visit) {
     }(std::make_index_sequence<count>{});
   }
 }
+
+template <class T, class Visit>
+void for_each_view(T& value, const Visit& visit) {
+  ir::for_each_leaf(value, value, [&]<class Leaf>(Leaf& leaf, auto& /*same*/) {
+    if constexpr (View<Leaf>) visit(leaf);
+  });
+}
+
+/// How deeply views nest in a plain T; 0 if it has none.
+template <class T>
+inline constexpr int view_depth = [] {
+  if constexpr (Scalar<T>) {
+    return 0;
+  } else if constexpr (View<T>) {
+    return 1 + view_depth<typename T::value_type>;
+  } else {
+    auto deepest = []<class... Ms>(std::tuple<Ms&...>*) { return std::max({0, view_depth<Ms>...}); };
+    return deepest(static_cast<decltype(ir::members(std::declval<T&>()))*>(nullptr));
+  }
+}();
 
 template <class Whole, class Part>
 std::int64_t offset_in(const Whole& whole, const Part& part) {
