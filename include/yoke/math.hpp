@@ -107,6 +107,8 @@ template <ir::Number N>
 auto abs(const N& number) {
   if constexpr (std::is_floating_point_v<ir::Plain<N>>) {
     return yoke::fabs(number);
+  } else if constexpr (std::is_unsigned_v<ir::Plain<N>>) {
+    return +number;
   } else {
     return yoke::max(number, -number);
   }
