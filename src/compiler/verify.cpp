@@ -1,5 +1,6 @@
 #include "compiler/verify.hpp"
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <optional>
 
 #include "yoke/error.hpp"
@@ -12,8 +13,8 @@ constexpr std::int64_t unknown_trips = 4200;
 constexpr std::int64_t most_trips = 70'000;
 
 constexpr const char* mismatch =
-    "a plain C++ variable changes inside a traced loop or ctx.when, where the kernel cannot follow it: declare it as "
-    "auto name = ctx.var(first_value)";
+    "a plain C++ variable changes inside a traced loop or ctx.when, or from one call to the next, where the kernel "
+    "cannot follow it: declare it in the functor as auto name = ctx.var(first_value)";
 
 using Hash = std::uint64_t;
 
@@ -47,15 +48,18 @@ struct Symbols {
 
 struct Plan {
   std::uint64_t seed;
-  int trips;                             // of every loop; negative for random counts
-  const Statement* long_loop = nullptr;  // runs to its real end, avoiding its exits
+  int trips;                      // of every loop; negative for random counts
+  const Block* target = nullptr;  // an arm to reach, or the body of a loop to run to its real end
+  std::int64_t inner_trips = 0;   // what the loops inside that one may spend on running to theirs
 };
+
+using Arms = boost::unordered_flat_set<const Block*>;
 
 /// Runs the IR, choosing a way at every branch and loop test, and notes the choices for the functor to follow.
 class Guide {
  public:
-  Guide(const Function& function, const SharedBuffers& shared, const Plan& plan)
-      : function_(function), shared_(shared), plan_(plan), known_(function.registers.size()) {
+  Guide(const Function& function, const SharedBuffers& shared, const Plan& plan, Arms& taken)
+      : function_(function), shared_(shared), plan_(plan), taken_(taken), known_(function.registers.size()) {
     symbols.values.resize(function.registers.size());
     run(function.body);
   }
@@ -69,7 +73,10 @@ class Guide {
     for (const Statement& s : block) {
       if (s.op == Op::Break) return true;
       if (s.op == Op::If) {
-        if (run(choose_arm(s) ? s.body : s.otherwise)) return true;
+        const Block& arm = choose_arm(s) ? s.body : s.otherwise;
+        taken_.insert(&arm);
+        reached_ = reached_ || &arm == plan_.target;
+        if (run(arm)) return true;
       } else if (s.op == Op::Loop) {
         run_loop(s);
       } else if (s.op == Op::Serial) {
@@ -97,9 +104,12 @@ class Guide {
     if (function_.registers[s.operands[0]].flag) return known_[s.operands[0]] == 1;
     symbols.observe(s);
     bool yes = (random() & 1U) != 0;
-    if (plan_.long_loop != nullptr) {
+    if (plan_.target != nullptr) {
+      auto owns_target = [&](const Statement& one) {
+        return &one.body == plan_.target || &one.otherwise == plan_.target;
+      };
       auto leads_there = [&](const Block& arm) {
-        return !in_long_loop_ && contains(arm, [&](const Statement& inner) { return &inner == plan_.long_loop; });
+        return !reached_ && (&arm == plan_.target || contains(arm, owns_target));
       };
       if (leads_there(s.body) || leads_there(s.otherwise)) {
         yes = leads_there(s.body);
@@ -113,19 +123,29 @@ class Guide {
     return yes;
   }
 
-  std::int64_t choose_trips(const Statement& loop) {
-    if (&loop != plan_.long_loop) return plan_.trips >= 0 ? plan_.trips : static_cast<std::int64_t>(random() % 5);
-    if (loop.operands.size() < 2) return unknown_trips;
+  std::optional<std::int64_t> real_trips(const Statement& loop) const {
+    if (loop.operands.size() < 2) return {};
     const auto begin = known_[loop.operands[0]];
     const auto end = known_[loop.operands[1]];
-    return begin && end && *begin >= 0 && *begin <= *end ? std::min(*end - *begin, most_trips) : unknown_trips;
+    if (!begin || !end || *begin < 0 || *begin > *end) return {};
+    return std::min(*end - *begin, most_trips);
+  }
+
+  std::int64_t choose_trips(const Statement& loop) {
+    const auto real = real_trips(loop);
+    if (&loop.body == plan_.target) return real.value_or(unknown_trips);
+    if (reached_ && real && *real > 0 && *real <= plan_.inner_trips) {
+      plan_.inner_trips -= *real;
+      return *real;
+    }
+    return plan_.trips >= 0 ? plan_.trips : static_cast<std::int64_t>(random() % 5);
   }
 
   void run_loop(const Statement& loop) {
     symbols.observe(loop);
     const Hash start = symbols.hash(loop);
     const std::int64_t trips = choose_trips(loop);
-    in_long_loop_ = in_long_loop_ || &loop == plan_.long_loop;
+    reached_ = reached_ || &loop.body == plan_.target;
     known_[loop.result].reset();
     for (std::int64_t trip = 0;; ++trip) {
       choices.push_back(trip < trips);
@@ -139,9 +159,10 @@ class Guide {
   const Function& function_;
   const SharedBuffers& shared_;
   Plan plan_;
+  Arms& taken_;
   std::vector<std::optional<std::int64_t>> known_;  // integers that are the same for every record
   std::uint64_t draws_ = 0;
-  bool in_long_loop_ = false;
+  bool reached_ = false;  // the plan's target
 };
 
 /// Runs the functor along a guide's choices.
@@ -201,20 +222,28 @@ class Follower final : public Replay {
 }  // namespace
 
 void verify(const Function& function, const std::function<void()>& functor, SharedBuffers& shared) {
-  std::vector<Plan> plans{{0, 0}};
-  for (std::uint64_t seed = 1; seed <= 24; ++seed) plans.push_back({seed, seed <= 12 ? 1 + int(seed % 2) : -1});
-  walk(function.body, [&](const Statement& s) {
-    if (s.op != Op::Loop) return;
-    const bool branches = contains(s.body, [](const Statement& inner) { return inner.op == Op::If; });
-    for (std::uint64_t seed = 0; seed < (branches ? 3 : 1); ++seed) plans.push_back({seed, 1, &s});
-  });
-
-  for (const Plan& plan : plans) {
-    const Guide guide(function, shared, plan);
+  Arms taken;
+  auto check = [&](const Plan& plan) {
+    const Guide guide(function, shared, plan, taken);
     Follower follower(shared, guide.choices);
     follower.run(functor);
     if (!follower.agrees_with(guide)) throw TraceError(mismatch);
-  }
+  };
+
+  check({0, 0});
+  for (std::uint64_t seed = 1; seed <= 24; ++seed) check({seed, seed <= 12 ? 1 + int(seed % 2) : -1});
+  walk(function.body, [&](const Statement& s) {
+    if (s.op != Op::Loop) return;
+    auto holds = [&](Op op) { return contains(s.body, [&](const Statement& inner) { return inner.op == op; }); };
+    check({0, 1, &s.body, holds(Op::Loop) ? unknown_trips : 0});
+    for (std::uint64_t seed = 1; seed < 3 && holds(Op::If); ++seed) check({seed, 1, &s.body});
+  });
+  // Chance does not find an arm that lies under many conditions.
+  walk(function.body, [&](const Statement& s) {
+    for (const Block* arm : {&s.body, &s.otherwise}) {
+      if (s.op == Op::If && !taken.contains(arm)) check({taken.size(), 2, arm});
+    }
+  });
 }
 
 }  // namespace yoke::ir
