@@ -164,7 +164,15 @@ class Struct {
  public:
   using Members = Traced<decltype(boost::pfr::structure_to_tuple(std::declval<S>()))>;
 
-  Struct() = default;
+  /// As S{}: members start at 0, unless S gives them initialisers.
+  Struct() {
+    const S initial{};
+    ir::for_each_leaf(*this, initial, []<class Leaf>(auto& leaf, const Leaf& value) {
+      if constexpr (Scalar<Leaf>) {
+        if (value != Leaf{}) leaf = value;
+      }
+    });
+  }
   Struct(const S& plain) { ir::assign_leaves(*this, plain); }
 
   Members& traced_members() { return members_; }

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "yoke/ir/record.hpp"
@@ -231,3 +232,7 @@ Value<bool> operator!(const Value<T>& a) {
 
 }  // namespace use_auto_yoke_math_ctx_array_or_yoke_make
 }  // namespace yoke::ir
+
+// Generic code asks for std::numeric_limits<decltype(x)>, whose primary template would answer 0.
+template <class T>
+struct std::numeric_limits<yoke::ir::Value<T>> : std::numeric_limits<T> {};
