@@ -35,3 +35,27 @@ endforeach()
 if(TARGET cli_test)
   add_dependencies(cli_test yoke_command)
 endif()
+
+# Cases that need an environment of their own.
+yoke_test(two_devices ${CMAKE_COMMAND} -E env "POCL_DEVICES=pthread basic" $<TARGET_FILE:runtime_test> [two-devices])
+yoke_test(comma_locale sh ${CMAKE_CURRENT_SOURCE_DIR}/support/in_comma_locale.sh $<TARGET_FILE:compiler_test> [locale])
+foreach(suite compiler jobs)
+  yoke_test(oclgrind_${suite} sh ${CMAKE_CURRENT_SOURCE_DIR}/support/under_oclgrind.sh $<TARGET_FILE:${suite}_test>
+            [oclgrind])
+endforeach()
+
+# yoke_misuse(NAME MEND) passes if the compiler rejects that case of misuse.cpp in words that match MEND.
+function(yoke_misuse name mend)
+  set(includes "$<TARGET_PROPERTY:test_support,INCLUDE_DIRECTORIES>")
+  add_test(NAME misuse_${name} COMMAND_EXPAND_LISTS
+           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -w -DMISUSE_${name}
+                   "-I$<JOIN:$<FILTER:${includes},EXCLUDE,^/usr/include$>,;-I>" ${CMAKE_CURRENT_SOURCE_DIR}/compiler/misuse.cpp)
+  set_tests_properties(misuse_${name} PROPERTIES PASS_REGULAR_EXPRESSION "${mend}")
+endfunction()
+yoke_misuse(std_math "yoke::sqrt\\(x\\)|use_auto_yoke_math")
+yoke_misuse(std_max "use_auto_yoke_math")
+yoke_misuse(plain_variable "use_auto")
+yoke_misuse(plain_table "ctx.array\\(table\\)|use_auto_yoke_math_ctx_array")
+yoke_misuse(plain_struct "or_yoke_make")
+yoke_misuse(static_cast "convert it with yoke::cast")
+yoke_misuse(narrowing "this would narrow the value")

@@ -130,7 +130,7 @@ TEST_CASE("ties fall the same way on any threads and devices", "[kmeans]") {
     backend.options.threads = backend.options.split_records = 1;
     CHECK(cluster(backend, square, options).labels.collect() == expected);
   }
-  CHECK(kmeans(Engine({.device = "host,cpu"}).from(square), options).labels.collect() == expected);
+  CHECK(kmeans(Engine({.device = "host," + device_kind()}).from(square), options).labels.collect() == expected);
 }
 
 TEST_CASE("bad points and options are refused by name", "[kmeans]") {
@@ -190,9 +190,9 @@ TEST_CASE("the parallel start finds every one of many separate blobs", "[kmeans]
   CHECK(cluster(backend, blobs(80'000, 7, 40, 20), {.k = 40, .max_iterations = 1}).sizes == Sizes(40, 2000));
 }
 
-TEST_CASE("a saved model predicts the training labels", "[kmeans]") {
+TEST_CASE("a saved model predicts the training labels", "[kmeans][oclgrind]") {
   const Backend backend = GENERATE(from_range(backends()));
-  const Matrix<float> points = blobs(500, 7, 4, 0.5F);
+  const Matrix<float> points = blobs(150, 7, 4, 0.5F);
   const KMeansResult result = cluster(backend, points, {.k = 4});
   const KMeansModel saved{result.centres, {"a", "b", "c", "d", "e", "f", "g"}, {"2-8"}, FeatureRange{0, 7}};
   const TempDir folder;

@@ -19,10 +19,13 @@ struct Backend {
   friend std::ostream& operator<<(std::ostream& out, const Backend& backend) { return out << backend.name; }
 };
 
+/// The kind of OpenCL device that runs both shapes: $YOKE_TEST_DEVICE, or "cpu".
+std::string device_kind();
+
 Backend host();
-/// An OpenCL CPU device in its own shape. Zeros leave the tuning to Yoke.
+/// Records in vector lanes. Zeros leave the tuning to Yoke.
 Backend cpu_shape(int lanes = 0, int packets = 0, int jam = 0);
-/// The same device treated as a discrete GPU: a record per work-item, and copied buffers.
+/// As for a discrete GPU: a record per work-item, and copied buffers.
 Backend gpu_shape();
 
 /// Both kernel shapes. Making an engine of one throws where there is no device, so that a test fails and never skips.
