@@ -7,10 +7,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <span>
 #include <system_error>
+#include <utility>
 
+#include "base/arithmetic.hpp"
 #include "io/decompressor.hpp"
 #include "yoke/error.hpp"
 
@@ -20,13 +23,8 @@ namespace {
 /// The least that is read from a stream at a time. A file no larger is read, not mapped, which is quicker.
 constexpr std::size_t block_size = 64 << 10;
 
-/// Drops the pages that lie wholly inside `bytes` from the process. They remain readable, from the file.
-void release_pages(std::string_view bytes) {
-  const auto page = static_cast<std::size_t>(getpagesize());
-  void* first = const_cast<char*>(bytes.data());
-  std::size_t size = bytes.size();
-  if (std::align(page, page, first, size) != nullptr) madvise(first, size / page * page, MADV_DONTNEED);
-}
+/// Touching one byte of a mapped file may bring in this much around it, so pages are dropped in such blocks.
+constexpr std::int64_t fault_reach = 2 << 20;
 
 }  // namespace
 
@@ -120,9 +118,7 @@ class ByteSource::Stream {
 };
 
 ByteSource::ByteSource(const std::string& path)
-    : name_(path == "-" ? "standard input" : path),
-      stream_(std::make_unique<Stream>(path, name_)),
-      unread_(stream_->start()) {
+    : name_(source_name(path)), stream_(std::make_unique<Stream>(path, name_)), unread_(stream_->start()) {
   if (unread_.owner) stream_.reset();
 }
 
@@ -137,8 +133,21 @@ Bytes ByteSource::take(std::size_t size) {
   const std::string_view view = peek(size);
   unread_.view.remove_prefix(view.size());
   taken_ += view.size();
-  if (!is_mapped()) return {view, unread_.owner};
-  return {view, {nullptr, [view, mapping = unread_.owner](std::nullptr_t) { release_pages(view); }}};
+  return {view, is_mapped() ? keep_resident(view) : unread_.owner};
+}
+
+/// The pages of a stretch leave the process once nothing that was taken from it lives.
+std::shared_ptr<const void> ByteSource::keep_resident(std::string_view taken) {
+  const auto* mapping = static_cast<const char*>(unread_.owner.get());
+  const char* first = resident_.owner ? resident_.view.end() : mapping;
+  if (taken.end() <= first) return resident_.owner;
+  const auto blocks = round_up(taken.end() - mapping, fault_reach);
+  const std::string_view stretch(first, mapping + std::min<std::int64_t>(blocks, unread_.view.end() - mapping));
+  const auto drop = [size = stretch.size(), mapped = unread_.owner](char* pages) {
+    madvise(pages, size, MADV_DONTNEED);
+  };
+  const Bytes before = std::exchange(resident_, {stretch, std::shared_ptr<char>(const_cast<char*>(first), drop)});
+  return std::make_shared<std::array<std::shared_ptr<const void>, 2>>(std::array{before.owner, resident_.owner});
 }
 
 std::int64_t ByteSource::position() const { return stream_ ? stream_->position() : static_cast<std::int64_t>(taken_); }

@@ -13,6 +13,9 @@ struct Bytes {
   std::shared_ptr<const void> owner;
 };
 
+/// How messages refer to `path`.
+inline std::string source_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
 /// The content of one file, pipe or "-" (standard input), from front to back. gzip and zstd are known by their first
 /// bytes and decompressed. A plain file is mapped, not copied. Failures throw InputError. Not thread-safe.
 class ByteSource {
@@ -32,21 +35,21 @@ class ByteSource {
   /// How messages refer to this input.
   const std::string& name() const { return name_; }
 
-  /// Whether taken bytes cost no memory until they are read.
-  bool is_mapped() const { return stream_ == nullptr; }
-
   /// The bytes consumed so far, counted as they are stored: before decompression.
   std::int64_t position() const;
 
  private:
   class Stream;
 
+  bool is_mapped() const { return stream_ == nullptr; }
   void buffer_more(std::size_t wanted);
+  std::shared_ptr<const void> keep_resident(std::string_view taken);
 
   std::string name_;
   std::unique_ptr<Stream> stream_;
   Bytes unread_;
   std::size_t taken_ = 0;
+  Bytes resident_;  // the last stretch of the mapping that was taken from
 };
 
 }  // namespace yoke::io

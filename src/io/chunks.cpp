@@ -22,12 +22,6 @@ struct Chunk {
   std::exception_ptr error;
 };
 
-LineError record_too_long() {
-  return {0, whole_line,
-          fmt::format("a record is longer than the limit of {} MiB; look for a quote left open or missing line ends",
-                      max_record_bytes >> 20)};
-}
-
 Chunk cut_chunk(ByteSource& source, const Chunking& chunking) {
   Chunk chunk;
   try {
@@ -47,15 +41,6 @@ Chunk cut_chunk(ByteSource& source, const Chunking& chunking) {
     chunk.error = std::current_exception();
   }
   return chunk;
-}
-
-int count_content_lines(std::string_view text, int enough) {
-  int count = 0;
-  while (count < enough && !text.empty()) {
-    const std::string_view line = take_line(text);
-    count += line.find_first_not_of(" \t,;") != std::string_view::npos && !is_comment(line);
-  }
-  return count;
 }
 
 }  // namespace
@@ -102,22 +87,6 @@ void parse_chunks(ByteSource& source, const Chunking& chunking,
                          tbb::make_filter<void, Chunk>(tbb::filter_mode::serial_in_order, cut) &
                              tbb::make_filter<Chunk, Chunk>(tbb::filter_mode::parallel, parse_chunk) &
                              tbb::make_filter<Chunk, void>(tbb::filter_mode::serial_in_order, commit));
-}
-
-std::string_view sample_text(ByteSource& source) {
-  constexpr int enough_lines = 16;
-  if (source.peek(byte_order_mark.size()) == byte_order_mark) source.take(byte_order_mark.size());
-  for (std::size_t window = 64 << 10;; window *= 2) {
-    std::string_view text = source.peek(window);
-    if (text.find('\0') != std::string_view::npos) {
-      throw InputError(
-          fmt::format("{} is not plain text (a workbook? UTF-16?); save it as CSV in UTF-8", source.name()));
-    }
-    if (text.size() < window) return text;
-    text = text.substr(0, whole_records(text, std::nullopt));
-    if (window >= max_record_bytes && text.empty()) throw record_too_long().in(source.name());
-    if (window >= max_record_bytes || count_content_lines(text, enough_lines) == enough_lines) return text;
-  }
 }
 
 }  // namespace yoke::io

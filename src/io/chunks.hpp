@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "io/byte_source.hpp"
+#include "io/pieces.hpp"
 
 namespace yoke::io {
 
@@ -34,9 +34,5 @@ struct ParsedChunk {
 /// the first error in file order is the one thrown from here, as an InputError.
 void parse_chunks(ByteSource& source, const Chunking& chunking,
                   const std::function<ParsedChunk(std::string_view)>& parse);
-
-/// Skips a byte order mark, and returns the first whole lines of `source` without consuming them: enough to tell the
-/// format by. Valid until `source` is used again. Throws InputError if they are not text.
-std::string_view sample_text(ByteSource& source);
 
 }  // namespace yoke::io

@@ -49,8 +49,9 @@ std::int64_t count_line_ends(std::string_view text) {
 std::string_view take_cell(std::string_view& text, char separator, int column, std::int64_t& line) {
   std::size_t closing = 0;
   if (text.starts_with('"')) closing = closing_quote(text, 0);
-  std::size_t size = std::min(closing, text.size());
-  while (size < text.size() && !ends_cell(text[size], separator)) ++size;
+  const char* rest = text.data() + std::min(closing, text.size());
+  const std::size_t size =
+      find_any(rest, text.end(), separator, separator == ' ' ? '\t' : '\n', '\n', '\r') - text.data();
   const std::string_view cell = trim(text.substr(0, size));
   text.remove_prefix(size);
   if (closing == 0) return cell;
@@ -73,7 +74,7 @@ bool is_comment(std::string_view text) {
   return text.starts_with('#') && std::ranges::none_of(error_values, [&](auto name) { return text.starts_with(name); });
 }
 
-std::size_t whole_records(std::string_view text, std::optional<char> separator) {
+std::size_t whole_records(std::string_view text, std::optional<char> separator, CommentTest comments) {
   if (text.ends_with('\r')) text.remove_suffix(1);  // it may be half of a CRLF
   std::size_t record = 0;
   for (std::size_t unquoted = 0;;) {
@@ -82,7 +83,7 @@ std::size_t whole_records(std::string_view text, std::optional<char> separator) 
     if (lines > 0) record = unquoted + lines;
     if (quote == nowhere) return record;
 
-    const bool opens = precedes_cell(text.substr(0, quote), *separator) && !is_comment(text.substr(record));
+    const bool opens = precedes_cell(text.substr(0, quote), *separator) && !comments(text.substr(record));
     const std::size_t last = opens ? closing_quote(text, quote) : quote;
     if (last == nowhere) return record;
     unquoted = last + 1;

@@ -13,9 +13,13 @@ namespace yoke::io {
 /// Whether the line at the start of `text` is a comment. A spreadsheet's error value, such as #N/A, is none.
 bool is_comment(std::string_view text);
 
+/// A format's own `is_comment`.
+using CommentTest = bool (*)(std::string_view);
+inline bool no_comments(std::string_view /*text*/) { return false; }
+
 /// The length of the whole records at the start of `text`, which more text may follow. Without a separator, quotes
 /// mean nothing and every line is a record.
-std::size_t whole_records(std::string_view text, std::optional<char> separator);
+std::size_t whole_records(std::string_view text, std::optional<char> separator, CommentTest comments = is_comment);
 
 /// Removes the first record from `text`, puts its cells in `cells` without their quotes and outer blanks, and adds
 /// the lines it spans to `line`. Throws LineError for a quote that is left open, or too many cells.

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "io/input_list.hpp"
+#include "io/input.hpp"
 #include "io/libsvm.hpp"
 #include "io/npy.hpp"
 #include "io/table_reader.hpp"
@@ -38,14 +38,15 @@ Table read_table(const TableInput& input, const std::function<void(std::int64_t,
     throw UsageError("the decimal mark is a point or a comma");
   }
   std::unique_ptr<TableReader> reader = input.format.empty() ? nullptr : reader_by_name(input);
-  const InputList list = list_inputs(input.paths);
+  const Input list(input.paths);
   std::int64_t done = 0;
   Chunking chunking;
   chunking.bytes = chunk_bytes;
-  if (progress) chunking.progress = [&](std::int64_t position) { progress(done + position, list.bytes); };
+  if (progress) chunking.progress = [&](std::int64_t position) { progress(done + position, list.bytes()); };
 
-  for (const std::string& file : list.files) {
-    ByteSource part(file);
+  for (std::size_t i = 0; i < list.parts(); ++i) {
+    const auto opened = list.open(i);
+    ByteSource& part = *opened;
     if (!part.peek(1).empty()) {
       if (!reader) reader = reader_by_content(input, part);
       reader->read(part, chunking);

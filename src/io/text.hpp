@@ -1,12 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include "yoke/error.hpp"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 // Text is bytes: only ASCII has a meaning here, whatever the locale. A line ends with LF, CRLF or CR.
 namespace yoke::io {
@@ -17,6 +22,20 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
+/// The first of the characters `wanted` from `next` on, or `end`.
+template <class... Chars>
+const char* find_any(const char* next, const char* end, Chars... wanted) {
+#ifdef __SSE2__
+  for (; end - next >= 16; next += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(next));
+    const unsigned found = _mm_movemask_epi8((_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)) | ...));
+    if (found != 0) return next + std::countr_zero(found);
+  }
+#endif
+  while (next != end && ((*next != wanted) && ...)) ++next;
+  return next;
+}
+
 /// Steps over the line end at `next`, if the text has not ended.
 inline const char* skip_line_end(const char* next, const char* end) {
   if (next == end) return end;
@@ -26,7 +45,7 @@ inline const char* skip_line_end(const char* next, const char* end) {
 /// Removes the first line from `text` and returns it without its line end.
 inline std::string_view take_line(std::string_view& text) {
   const char* end = text.data() + text.size();
-  const std::string_view line(text.data(), std::find_if(text.data(), end, [](char c) { return is_line_end(c); }));
+  const std::string_view line(text.data(), find_any(text.data(), end, '\n', '\r'));
   text = {skip_line_end(line.data() + line.size(), end), end};
   return line;
 }
