@@ -97,7 +97,7 @@ TEST_CASE("records hold text of any length", "[data]") {
   };
   auto count = [&](auto ctx, auto message) {
     const auto& [author, text] = message;
-    for (auto byte : text) ctx.emit(cast<std::uint8_t>(byte), 1);
+    for (const auto& byte : text) ctx.emit(cast<std::uint8_t>(byte), 1);
     for (auto i : ctx.range(text.size())) {
       if (starts_with(ctx, text.slice(i, text.size()), ctx.var(Text("the")))) ctx.emit(256, author);
     }
@@ -210,7 +210,7 @@ TEMPLATE_TEST_CASE("dense rows of any width and type reach their lanes", "[data]
 
 TEST_CASE("empty datasets and broadcasts are no error", "[data]") {
   auto functor = [](auto ctx, auto x, auto bonuses) {
-    for (auto bonus : bonuses) x += bonus;
+    for (const auto& bonus : bonuses) x += bonus;
     ctx.emit(0, x);
   };
   auto job = [&](const Engine& engine) {

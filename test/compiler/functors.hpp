@@ -20,7 +20,7 @@ inline std::vector<int> integers() {
 /// Requires that `job(engine)` gives the host's answer in both kernel shapes, and returns that answer.
 template <class Job>
 auto same_everywhere(const Job& job, const std::vector<Backend>& others = kernel_backends()) {
-  const auto expected = job(Engine(host().options));
+  auto expected = job(Engine(host().options));
   for (const Backend& backend : others) {
     CAPTURE(backend);
     const Engine engine(backend.options);

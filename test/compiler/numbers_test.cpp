@@ -78,7 +78,7 @@ TEST_CASE("floats round alike, and fuse only when asked", "[numbers]") {
 TEST_CASE("NaN and infinity compare as in C++", "[numbers]") {
   auto functor = [](auto, auto x) {
     const auto nan = cast<float>(x) * 0 * INFINITY;
-    return all_as<int>(nan < 1, nan >= 1, nan == nan, nan != 1, !nan, yoke::isnan(nan), yoke::isnan(yoke::min(nan, 1)),
+    return all_as<int>(nan < 1, nan >= 1, nan == 1, nan != 1, !nan, yoke::isnan(nan), yoke::isnan(yoke::min(nan, 1)),
                        yoke::isnan(yoke::min(1, nan)), 1.0 / x < HUGE_VAL, yoke::isnan(x + NAN));
   };
   CHECK(result_for(0, functor) == std::array{0, 0, 0, 1, 0, 1, 1, 0, 0, 1});

@@ -100,7 +100,7 @@ class Interpreter {
     if (op == 0) return number(tame<Result>(a) + tame<Result>(b));
     if (op == 1) return number(tame<Result>(a) - tame<Result>(b));
     if (op == 2) return number(tame<Result>(a) * tame<Result>(b));
-    if (op == 3) return number(yoke::max(cast<Result>(a), b));
+    if (op == 3) return number(yoke::max(cast<Result>(a), cast<Result>(b)));
     if constexpr (is_real<Result>) {
       return number(a / b);
     } else {
