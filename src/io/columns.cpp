@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <numeric>
 #include <optional>
 #include <set>
 
+#include "io/digits.hpp"
 #include "io/text.hpp"
 
 namespace yoke::io {
@@ -34,19 +34,13 @@ std::optional<Range> find_name(std::string_view choice, std::span<const std::str
   return found;
 }
 
-std::optional<int> parse_count(std::string_view text) {
-  int value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
 std::optional<Range> parse_range(std::string_view choice, int width) {
   const std::size_t dash = choice.find('-');
-  const auto first = parse_count(choice.substr(0, dash));
+  const auto first = parse_integer<int>(choice.substr(0, dash));
   if (!first) return std::nullopt;
   auto last = first;
   if (dash != std::string_view::npos) {
-    last = dash + 1 == choice.size() ? std::max(*first, width) : parse_count(choice.substr(dash + 1));
+    last = dash + 1 == choice.size() ? std::max(*first, width) : parse_integer<int>(choice.substr(dash + 1));
   }
   return last ? std::optional(Range{*first, *last}) : std::nullopt;
 }
@@ -89,6 +83,12 @@ std::vector<int> choose_columns(std::span<const std::string> choices, std::span<
     }
   }
   return chosen;
+}
+
+int choose_column(std::string_view choice, std::span<const std::string> names, int width, const std::string& file) {
+  const auto [first, last] = resolve(trim(choice), names, width, file);
+  if (first != last) throw UsageError(fmt::format("{} is several columns; choose one", excerpt(choice)));
+  return first - 1;
 }
 
 std::vector<int> places_of(std::span<const int> chosen, int width) {

@@ -12,6 +12,9 @@ namespace yoke::io {
 std::vector<int> choose_columns(std::span<const std::string> choices, std::span<const std::string> names, int width,
                                 const std::string& file);
 
+/// The same for a choice of exactly one.
+int choose_column(std::string_view choice, std::span<const std::string> names, int width, const std::string& file);
+
 constexpr int left_out = -1;
 
 /// For each of `width` columns, its place among `chosen`, or `left_out`.

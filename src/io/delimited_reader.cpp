@@ -11,9 +11,9 @@ namespace yoke::io {
 namespace {
 
 /// A note on records of one kind, over all parts.
-class RecordNote {
+class TableNote {
  public:
-  RecordNote(std::string_view action, std::string_view kind) : action_(action), kind_(kind) {}
+  TableNote(std::string_view action, std::string_view kind) : action_(action), kind_(kind) {}
 
   void add(Occurrences found, const std::string& file, std::int64_t first_line) {
     if (count_ == 0 && found.count > 0) first_ = fmt::format("line {} of {}", first_line + found.first_line, file);
@@ -85,7 +85,7 @@ class DelimitedReader final : public TableReader {
       totals_.remove_last();
       layout_->notes.emplace_back("skipped the last row, a total of the rows above it");
     }
-    for (const RecordNote& note : {comments_, empty_rows_, headers_, totals_}) note.report(layout_->notes);
+    for (const TableNote& note : {comments_, empty_rows_, headers_, totals_}) note.report(layout_->notes);
     return {Matrix<double>(rows_, layout_->table_columns, storage), layout_->names, layout_->notes};
   }
 
@@ -134,10 +134,10 @@ class DelimitedReader final : public TableReader {
   GrowingBuffer values_;
   std::int64_t rows_ = 0;
   std::int64_t rows_to_last_total_ = 0;
-  RecordNote comments_{"skipped", "comment"};
-  RecordNote empty_rows_{"skipped", "empty row"};
-  RecordNote headers_{"skipped", "repeated header"};
-  RecordNote totals_{"read as data what may be", "total"};
+  TableNote comments_{"skipped", "comment"};
+  TableNote empty_rows_{"skipped", "empty row"};
+  TableNote headers_{"skipped", "repeated header"};
+  TableNote totals_{"read as data what may be", "total"};
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "io/dialect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <utility>
@@ -11,8 +11,73 @@
 namespace yoke::io {
 namespace {
 
-/// Whether a cell that is no number shows that the row was cut in the wrong places, as "5;2" or "5 2" from a row of
-/// decimal commas that was cut at its commas.
+bool is_regular(const SampleRow& row, int width) {
+  if (!row.has_number || std::ssize(row.cells) != width) return false;
+  for (int column = 0; column < width; ++column) {
+    if (!is_quoted(row, column) && hides_numbers(row.cells[column])) return false;
+  }
+  return true;
+}
+
+int commonest_width(std::span<const SampleRow> rows, bool only_with_numbers) {
+  std::map<int, int, std::greater<>> rows_by_width;  // the widest wins a tie
+  for (const SampleRow& row : rows) {
+    if (row.has_number || !only_with_numbers) ++rows_by_width[static_cast<int>(row.cells.size())];
+  }
+  const auto usual = std::ranges::max_element(rows_by_width, {}, [](const auto& entry) { return entry.second; });
+  return usual == rows_by_width.end() ? 0 : usual->first;
+}
+
+}  // namespace
+
+std::optional<char> separator_named(std::string_view format) {
+  const std::string name = lower_case(format);
+  if (name == "csv") return ',';
+  if (name == "tsv") return '\t';
+  if (name == "semicolon") return ';';
+  if (name == "space") return ' ';
+  return std::nullopt;
+}
+
+void check_dialect(std::string_view format, std::initializer_list<std::string_view> others,
+                   std::optional<char> decimal) {
+  if (decimal && decimal != '.' && decimal != ',') throw UsageError("the decimal mark is a point or a comma");
+  if (format.empty() || separator_named(format) || std::ranges::count(others, lower_case(format)) > 0) return;
+  throw UsageError(fmt::format("there is no format {}; use csv, tsv, semicolon, space{}{}", excerpt(format),
+                               others.size() > 0 ? ", " : "", fmt::join(others, ", ")));
+}
+
+std::vector<SampleRow> split_sample(std::string_view sample, char separator, CommentTest comments) {
+  constexpr std::size_t enough_rows = 100;
+  std::vector<SampleRow> rows;
+  std::vector<std::string_view> cells;
+  for (std::int64_t line = 0; !sample.empty() && rows.size() < enough_rows;) {
+    if (comments(sample)) {
+      take_line(sample);
+      ++line;
+      continue;
+    }
+    const std::int64_t first_line = line;
+    const char* start = sample.data();
+    try {
+      take_row(sample, separator, cells, line);
+    } catch (const LineError&) {
+      break;  // The sample may end inside quotes. A real fault is reported when its record is parsed.
+    }
+    if (cells.empty()) continue;
+    rows.push_back({cells, std::ranges::any_of(cells, looks_numeric), first_line, {start, sample.data()}});
+  }
+  return rows;
+}
+
+int usual_width(std::span<const SampleRow> rows) { return commonest_width(rows, true); }
+int commonest_width(std::span<const SampleRow> rows) { return commonest_width(rows, false); }
+
+bool is_quoted(const SampleRow& row, int column) {
+  const char* first = row.cells[column].data();
+  return first != row.text.data() && first[-1] == '"';
+}
+
 bool hides_numbers(std::string_view cell) {
   if (looks_numeric(cell)) return false;
   const std::size_t first = cell.find_first_of(",;|\t");
@@ -21,49 +86,6 @@ bool hides_numbers(std::string_view cell) {
            looks_numeric(trim(cell.substr(cell.find_last_of(",;|\t") + 1)));
   }
   return looks_numeric(take_word(cell)) && looks_numeric(take_word(cell));
-}
-
-bool is_regular(const SampleRow& row, int width) {
-  const auto is_miscut = [&](std::string_view cell) {
-    const bool quoted = cell.data() != row.text.data() && *(cell.data() - 1) == '"';
-    return !quoted && hides_numbers(cell);
-  };
-  return row.has_number && std::ssize(row.cells) == width && std::ranges::none_of(row.cells, is_miscut);
-}
-
-}  // namespace
-
-std::vector<SampleRow> split_sample(std::string_view sample, char separator) {
-  constexpr std::size_t enough_rows = 100;
-  std::vector<SampleRow> rows;
-  std::vector<std::string_view> cells;
-  for (std::int64_t line = 0; !sample.empty() && rows.size() < enough_rows;) {
-    if (is_comment(sample)) {
-      take_line(sample);
-      ++line;
-      continue;
-    }
-    const std::int64_t first_line = line;
-    const char* start = sample.data();
-    try {
-      take_record(sample, separator, cells, line);
-    } catch (const LineError&) {
-      break;  // The sample may end inside quotes. A real fault is reported when its record is parsed.
-    }
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (cells.empty()) continue;
-    rows.push_back({cells, std::ranges::any_of(cells, looks_numeric), first_line, {start, sample.data()}});
-  }
-  return rows;
-}
-
-int usual_width(std::span<const SampleRow> rows) {
-  std::map<int, int, std::greater<>> rows_by_width;  // the widest wins a tie
-  for (const SampleRow& row : rows) {
-    if (row.has_number) ++rows_by_width[static_cast<int>(row.cells.size())];
-  }
-  const auto usual = std::ranges::max_element(rows_by_width, {}, [](const auto& entry) { return entry.second; });
-  return usual == rows_by_width.end() ? 0 : usual->first;
 }
 
 char detect_separator(std::string_view sample) {

@@ -51,11 +51,6 @@ bool counts_up(const SampleRow& row) {
   return previous.has_value();
 }
 
-/// pandas writes ",0,1,2" above an index and columns without names.
-bool is_pandas_header(const SampleRow& row) {
-  return row.cells.size() > 1 && row.cells[0].empty() && row.cells[1] == "0" && counts_up(row);
-}
-
 /// Whether `row` is a line of units in brackets, or a rule, such as may stand below a header.
 bool is_annotation(const SampleRow& row) {
   const auto annotates = [](std::string_view cell) {
@@ -141,17 +136,41 @@ Heading find_heading(std::span<const SampleRow> rows, char separator, std::optio
     heading.names = names_in(*header, data[0], width, separator);
   }
   if (!heading.names.empty()) titles.erase(header);
-  if (!titles.empty()) {
-    heading.notes.push_back(fmt::format("skipped {} above the data, starting at line {}: {}",
-                                        counted(std::ssize(titles), "row"), titles[0].line + 1,
-                                        excerpt(titles[0].text.substr(0, titles[0].text.find_first_of("\r\n")))));
-  }
+  if (!titles.empty()) heading.notes.push_back(titles_note(titles));
   if (!has_header && heading.names.empty() && width > 2 && data.size() > 1 && counts_up(data[0]) &&
       !counts_up(data[1])) {
     heading.notes.push_back(
         fmt::format("read line {} as data; give --header if it names the columns", data[0].line + 1));
   }
   return heading;
+}
+
+bool is_pandas_header(const SampleRow& row) {
+  return row.cells.size() > 1 && row.cells[0].empty() && row.cells[1] == "0" && counts_up(row);
+}
+
+std::vector<std::string> names_in_comment(std::string_view above, char separator, int width) {
+  std::string_view line;
+  while (!above.empty()) line = take_line(above);
+  if (width < 2 || !is_comment(line)) return {};
+  const auto rows = split_sample(trim(line).substr(1), separator);
+  if (rows.empty() || rows[0].has_number || std::ssize(rows[0].cells) != width) return {};
+  return {rows[0].cells.begin(), rows[0].cells.end()};
+}
+
+std::string titles_note(std::span<const SampleRow> titles) {
+  return fmt::format("skipped {} above the data, starting at line {}: {}", counted(std::ssize(titles), "row"),
+                     titles[0].line + 1, excerpt(first_line_of(titles[0])));
+}
+
+std::string_view text_above(std::string_view sample, std::span<const SampleRow> rows) {
+  return {sample.begin(), rows.empty() ? sample.begin() : rows.back().text.end()};
+}
+
+Extent extent_of(std::string_view text) {
+  Extent extent{text.size()};
+  for (; !text.empty(); take_line(text)) ++extent.lines;
+  return extent;
 }
 
 }  // namespace yoke::io

@@ -107,6 +107,14 @@ void take_record(std::string_view& text, char separator, std::vector<std::string
   ++line;
 }
 
+int take_row(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line) {
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  take_record(text, separator, cells, line);
+  const auto written = static_cast<int>(cells.size());
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return written;
+}
+
 std::string unescape(std::string_view cell) {
   std::string text;
   for (std::size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) text += cell[i];

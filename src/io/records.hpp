@@ -25,6 +25,10 @@ std::size_t whole_records(std::string_view text, std::optional<char> separator, 
 /// the lines it spans to `line`. Throws LineError for a quote that is left open, or too many cells.
 void take_record(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line);
 
+/// `take_record` without the empty cells at the end, nor the byte order mark that files joined end to end each bring.
+/// Returns how many cells were written.
+int take_row(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line);
+
 /// A cell's text, with doubled quotes made single.
 std::string unescape(std::string_view cell);
 

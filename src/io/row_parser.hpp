@@ -4,15 +4,10 @@
 #include <memory>
 #include <string_view>
 
+#include "io/skipped.hpp"
 #include "io/table_layout.hpp"
 
 namespace yoke::io {
-
-/// Records of one kind that a user should hear of.
-struct Occurrences {
-  std::int64_t count = 0;
-  std::int64_t first_line = 0;
-};
 
 struct ParsedRows {
   std::shared_ptr<double[]> values;

@@ -104,16 +104,6 @@ int data_width(Rows data, char separator) {
   return width;
 }
 
-/// The names in a comment just above the data, where NumPy's `savetxt` puts them; none if it is another remark.
-std::vector<std::string> names_in_comment(std::string_view above, char separator, int width) {
-  std::string_view line;
-  while (!above.empty()) line = take_line(above);
-  if (width < 2 || !is_comment(line)) return {};
-  const auto rows = split_sample(trim(line).substr(1), separator);
-  if (rows.empty() || rows[0].has_number || std::ssize(rows[0].cells) != width) return {};
-  return {rows[0].cells.begin(), rows[0].cells.end()};
-}
-
 /// "x" above "1,5" is either a header above decimal commas or a title above two columns.
 void refuse_if_one_column_or_two(Rows above, Rows data) {
   const auto could_be_one_number = [](const SampleRow& row) {
@@ -135,10 +125,8 @@ char choose_separator(std::string_view sample, const TableInput& input) {
 
 /// Keeps what the parser needs to know of the sample's text.
 void copy_heading(std::string_view sample, Rows above, const SampleRow& first_row, TableLayout& layout) {
-  // Comments and empty rows below the header are left to the parser, which counts them.
-  const char* end = above.empty() ? sample.data() : above.back().text.data() + above.back().text.size();
-  layout.heading.assign(sample.data(), end);
-  for (std::string_view rest = layout.heading; !rest.empty(); take_line(rest)) ++layout.heading_lines;
+  layout.heading = text_above(sample, above);
+  layout.heading_lines = extent_of(layout.heading).lines;
   for (const SampleRow& row : above) layout.heading_rows.emplace_back(row.cells.begin(), row.cells.end());
   layout.first_line = first_row.line;
   layout.first_row.assign(first_row.cells.begin(), first_row.cells.end());

@@ -55,7 +55,7 @@ class PipedInput {
 /// What `show` makes of each record, in one serial pass. Every view must lie in its piece's pool.
 template <class R, class Show>
 auto drain(const Dataset<R>& dataset, const Show& show) {
-  std::vector<std::invoke_result_t<Show, const R&>> shown;
+  std::vector<std::decay_t<std::invoke_result_t<Show, const R&>>> shown;
   bool is_pooled = true;
   const std::unique_ptr<Stream> stream = dataset.source()->open();
   while (const Stream::Parse parse = stream->next()) {

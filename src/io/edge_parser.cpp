@@ -1,0 +1,155 @@
+#include "io/edge_parser.hpp"
+
+#include <fmt/core.h>
+
+#include "io/digits.hpp"
+
+namespace yoke::io {
+namespace {
+
+template <class E>
+class EdgeParser {
+ public:
+  EdgeParser(const EdgeLayout& layout, NameTable& names) : layout_(layout), names_(names) {}
+
+  ParsedEdges parse(std::string_view text) && {
+    const bool is_plain = layout_.source == 0 && layout_.target == 1 &&
+                          (layout_.weight == 2 || layout_.weight == left_out) &&
+                          layout_.numbers.decimal != layout_.separator;
+    edges_.reserve(2 * std::ssize(text));
+    while (!text.empty()) {
+      if (is_plain) text = {scan_plain_edges(text.begin(), text.end()), text.end()};
+      if (!text.empty()) take_any_record(text);
+    }
+    const std::int64_t count = edges_.size() / std::int64_t{sizeof(E)};
+    parsed_.edges = records_of(edges_.release(), count);
+    return std::move(parsed_);
+  }
+
+ private:
+  static constexpr bool is_weighted = std::is_same_v<E, WeightedEdge>;
+
+  /// The fast path: reads lines that begin with two numeric ids, until one needs thought. Returns where that begins.
+  const char* scan_plain_edges(const char* line, const char* end) {
+    constexpr std::ptrdiff_t reach = 2 * digits_reach + short_decimal_reach;
+    const char separator = layout_.separator;
+    const char other_separator = separator == ' ' ? '\t' : separator;
+    const auto separates = [=](char c) { return c == separator || c == other_separator; };
+    const auto scan_id = [](const char* first, std::int64_t& id) {
+      const char* last = scan_digits(first, id);
+      return *first == '0' && last != first + 1 ? nullptr : last;
+    };
+    std::int64_t lines = 0;
+    for (E edge{}; end - line >= reach; ++lines) {
+      const char* next = scan_id(line, edge.source);
+      if (next == nullptr || !separates(*next)) break;
+      next = scan_id(next + 1, edge.target);
+      if (next == nullptr || !is_vertex(edge.source) || !is_vertex(edge.target)) break;
+      if constexpr (is_weighted) {
+        edge.weight = 1;
+        if (layout_.weight != left_out) {
+          next = separates(*next) ? scan_number(next + 1, end, layout_.numbers.decimal, edge.weight) : nullptr;
+          if (next == nullptr || next == end || edge.weight < 0) break;
+        }
+      }
+      if (*next == '\n') {
+        line = next + 1;
+      } else {
+        if (separates(*next)) next = find_any(next, end, '\n', '\r', '"');
+        if (next == end || !is_line_end(*next)) break;
+        line = skip_line_end(next, end);
+      }
+      add(edge);
+    }
+    parsed_.lines += lines;
+    parsed_.entries += lines;
+    return line;
+  }
+
+  void take_any_record(std::string_view& text) {
+    line_ = parsed_.lines;
+    if (is_edge_comment(text)) {
+      refuse_if_edge(trim(take_line(text)));
+      ++parsed_.lines;
+      return parsed_.skipped.comments.add(line_);
+    }
+    take_row(text, layout_.separator, cells_, parsed_.lines);
+    if (cells_.empty()) return parsed_.skipped.empty_rows.add(line_);
+    if (std::ranges::equal(cells_, layout_.names)) return parsed_.skipped.headers.add(line_);
+
+    E edge{};
+    edge.source = read_id(layout_.source);
+    edge.target = read_id(layout_.target);
+    if constexpr (is_weighted) edge.weight = layout_.weight == left_out ? 1 : read_weight();
+    add(edge);
+    ++parsed_.entries;
+  }
+
+  bool is_vertex(std::int64_t id) const { return !layout_.matrix || (id >= 1 && id <= layout_.matrix->size); }
+
+  [[gnu::always_inline]] void add(E edge) {
+    new (edges_.extend(sizeof(E))) E(edge);
+    if (layout_.matrix && layout_.matrix->is_symmetric && edge.source != edge.target) {
+      std::swap(edge.source, edge.target);
+      new (edges_.extend(sizeof(E))) E(edge);
+    }
+  }
+
+  /// Among ids that are words, "#python #code" is as likely an edge as a comment.
+  void refuse_if_edge(std::string_view comment) const {
+    if (layout_.named_width == 0 || comment.size() < 2 || is_blank(comment[1]) || comment[1] == comment[0]) return;
+    const auto rows = split_sample(comment, layout_.separator, no_comments);
+    if (rows.empty() || std::ssize(rows[0].cells) != layout_.named_width) return;
+    throw LineError(
+        line_, 0,
+        fmt::format("this may be a comment or an edge; put the id in quotes, or a space after the {}", comment[0]));
+  }
+
+  std::string_view cell(int column) const { return column < std::ssize(cells_) ? cells_[column] : std::string_view{}; }
+
+  std::int64_t read_id(int column) {
+    const std::string_view id = cell(column);
+    if (id.empty()) {
+      throw LineError(line_, column,
+                      "an id is missing; an edge needs a source and a target, so mend the row or check --format");
+    }
+    const std::int64_t number = parse_integer<std::int64_t>(id).value_or(-1);
+    if (!is_vertex(number)) {
+      throw LineError(
+          line_, column,
+          fmt::format("{} is no index from 1 to {}; correct it or the size line", excerpt(id), layout_.matrix->size));
+    }
+    if (layout_.matrix || (number >= 0 && (id.size() == 1 || id[0] > '0'))) return number;
+    return -1 - (id.find('"') == std::string_view::npos ? names_.number_of(id) : names_.number_of(unescape(id)));
+  }
+
+  double read_weight() const {
+    const std::string_view text = cell(layout_.weight);
+    const std::optional<double> weight = parse_number(text, layout_.numbers);
+    if (weight && *weight >= 0) return *weight;
+    if (text.empty())
+      throw LineError(line_, layout_.weight, "the weight is missing; fill it in, or leave out --weighted");
+    throw LineError(line_, layout_.weight,
+                    fmt::format("the weight {} is {}; correct it, or leave out --weighted", excerpt(text),
+                                weight ? "negative" : "not a finite number"));
+  }
+
+  const EdgeLayout& layout_;
+  NameTable& names_;
+  GrowingBytes edges_;
+  ParsedEdges parsed_;
+  std::vector<std::string_view> cells_;
+  std::int64_t line_ = 0;
+};
+
+}  // namespace
+
+template <class E>
+ParsedEdges parse_edges(std::string_view text, const EdgeLayout& layout, NameTable& names) {
+  return EdgeParser<E>(layout, names).parse(text);
+}
+
+template ParsedEdges parse_edges<Edge>(std::string_view, const EdgeLayout&, NameTable&);
+template ParsedEdges parse_edges<WeightedEdge>(std::string_view, const EdgeLayout&, NameTable&);
+
+}  // namespace yoke::io
