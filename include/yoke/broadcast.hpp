@@ -46,7 +46,7 @@ struct Share {
     if constexpr (requires { value.view(*this); }) {
       return value.view(*this);
     } else {
-      static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>,
+      static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && ir::view_depth<T> == 0,
                     "broadcast a number, a plain struct, a std::vector or a yoke::Matrix");
       if constexpr (traced) {
         return ir::Place{buffer(std::span(&value, 1), 1, 1), 0}.template load<T>(0);
@@ -58,6 +58,7 @@ struct Share {
 
   template <class T>
   auto operator()(const std::vector<T>& values) const {
+    static_assert(ir::view_depth<T> == 0, "a broadcast holds no Text or rows: use yoke::Strings or a Matrix");
     const int size = checked_length(std::ssize(values));
     if constexpr (traced) {
       return ir::Span<T>(buffer(std::span(values), 1, size));

@@ -85,6 +85,8 @@ inline constexpr T lowest =
 template <class T, class Function, class Held = T>
 class Combiner {
  public:
+  static_assert(ir::view_depth<T> == 0, "a combiner's values have a fixed size: gather Text or rows with group_by_key");
+  using Result = T;
   static constexpr bool traceable = std::is_invocable_v<const Function&, ir::Traced<Held>, ir::Traced<Held>>;
 
   constexpr Combiner(const Held& identity, Function function) : identity_(identity), function_(std::move(function)) {}
@@ -103,6 +105,8 @@ class Combiner {
   void merge(const Place& slot, const Place& other) const {
     add(slot, other.template load<Held>(0));
   }
+
+  T result(const detail::NativePlace& slot) const { return detail::convert<T>(slot, slot.load<Held>(0)); }
 
   std::vector<T> finish(const std::byte* table, std::int64_t keys) const {
     std::vector<T> values;
@@ -147,9 +151,16 @@ struct RowSums {
   }
 };
 
-/// Adds rows, or arrays from ctx.array, in double. Its result is a RowSums.
+/// The same for one key.
+struct RowSum {
+  Row<double> sum;
+  std::int64_t count;
+};
+
+/// Adds rows, or arrays from ctx.array, in double.
 class SumRows {
  public:
+  using Result = RowSum;
   static constexpr bool traceable = true;
 
   explicit SumRows(int columns) : columns_(columns) {}
@@ -171,6 +182,10 @@ class SumRows {
   void merge(const Place& slot, const Place& other) const {
     auto term = [&](const auto& j) { return other.template load<double>(0, j); };
     accumulate(slot, term, other.template load<std::int64_t>(count_at()));
+  }
+
+  RowSum result(const detail::NativePlace& slot) const {
+    return {{&slot.load<double>(0), columns_}, slot.load<std::int64_t>(count_at())};
   }
 
   RowSums finish(const std::byte* table, std::int64_t keys) const {

@@ -49,6 +49,9 @@ class LocalArray {
   int size() const { return size_; }
   T& operator[](std::int64_t index) const { return data_[index]; }
   T* data() const { return data_; }
+  /// The elements in [begin, end), while the array lives.
+  Row<T> slice(int begin, int end) const { return {data_ + begin, end - begin}; }
+  operator Row<T>() const { return slice(0, size_); }
 
  private:
   std::array<T, 256> small_;
@@ -69,7 +72,11 @@ class ContextBase {
   /// The record's position in its dataset, as a 64-bit integer.
   Position index() const { return index_; }
 
-  /// Hands a pair to the job's combiner. A record may emit any number of them.
+  /// Hands on a value, or a key and a value. A record may emit any number of them. Text and rows are copied.
+  template <class Value>
+  void emit(const Value& value) const {
+    sink_->emit(index_, value);
+  }
   template <class Key, class Value>
   void emit(const Key& key, const Value& value) const {
     sink_->emit(index_, key, value);

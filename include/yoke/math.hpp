@@ -34,14 +34,25 @@ auto select(const C& condition, const A& a, const B& b) {
   }
 }
 
+namespace detail {
+
+/// `a < b` with C++'s conversions spelt out, so that mixed signs draw no warning.
+template <class A, class B>
+auto less(const A& a, const B& b) {
+  using Common = typename ir::ComparedAs<A, B>::type;
+  return yoke::cast<Common>(a) < yoke::cast<Common>(b);
+}
+
+}  // namespace detail
+
 template <ir::Number A, ir::Number B>
 auto min(const A& a, const B& b) {
-  return yoke::select(b < a, b, a);
+  return yoke::select(detail::less(b, a), b, a);
 }
 
 template <ir::Number A, ir::Number B>
 auto max(const A& a, const B& b) {
-  return yoke::select(a < b, b, a);
+  return yoke::select(detail::less(a, b), b, a);
 }
 
 template <ir::Number N, ir::Number Low, ir::Number High>

@@ -34,6 +34,11 @@ struct EngineOptions {
   std::string device = "auto";
   /// Host cores to use, OpenCL's CPU devices included; 0 for all.
   int threads = 0;
+  /// Bytes for the jobs' data: stored datasets, the shuffle and records in flight. Beyond that they spill to disk.
+  /// 0 for three quarters of the memory of the machine or its cgroup.
+  std::int64_t memory = 0;
+  /// Where they spill to. Empty for $TMPDIR, or else /var/tmp.
+  std::string spill_dir = {};
   /// Where built kernels are kept. Empty for $YOKE_CACHE_DIR, or else yoke/ in the XDG cache folder.
   std::string cache_dir = {};
   /// Called now and then while a job runs, from one thread at a time.

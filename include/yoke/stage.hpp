@@ -6,36 +6,54 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <typeindex>
 #include <vector>
 
 #include "yoke/source.hpp"
 
 namespace yoke {
+namespace detail {
 
-/// One of a kernel's memory arguments. Buffers are numbered: the two tables, two for each port, then shared memory.
+class KeyTable;
+
+}  // namespace detail
+
+/// One of a kernel's memory arguments. Buffers are numbered: two for the output, two for each port, then shared memory.
 struct Buffer {
   enum class Role : std::uint8_t {
-    Table,    // the combiner's slots, a row per key
+    Table,    // the combiner's slots, a row per key; or the Region of a stage that emits records
+    Emitted,  // the rows and pools of all regions, by host address
     Records,  // a row per record, read
     Results,  // a row per record, written
-    Pool,     // what the views in the buffer before it point to
+    Pool,     // what the views in the buffer before it point to, by host address
     Shared,   // a broadcast or a constant table
   };
   static constexpr int table = 0;
   static constexpr int other_table = 1;
+  /// A stage that emits records merges no tables.
+  static constexpr int emitted = other_table;
   static constexpr int of_port(int port) { return 2 + 2 * port; }
 
   Role role;
   std::int64_t row_bytes;
+
+  bool is_by_address() const { return role == Role::Pool || role == Role::Emitted; }
 };
 
-/// Something with a row for each record: a source to read, or memory to fill.
+/// Something with a row for each record. With none of its pointers set, the rows are the job's result.
 struct Port {
   Layout layout;
+  /// To read.
   std::shared_ptr<const Source> source = nullptr;
+  /// To fill.
   std::byte* results = nullptr;
+  /// To add the rows to, which are 64-bit integers, if the job succeeds.
+  std::int64_t* total = nullptr;
+
+  bool is_result() const { return !source && results == nullptr && total == nullptr; }
 };
 
 /// A run of records in host memory: the rows of each port, from record `first` on.
@@ -45,17 +63,30 @@ struct Frame {
   std::vector<std::byte*> rows = {};
 };
 
+/// Native code for emitted rows that each hold a key and a combiner's slot.
+struct Keyed {
+  Layout result;
+  std::function<void(const Records& rows, std::uint64_t* hashes)> hash = {};
+  std::function<void(const Records& rows, detail::KeyTable& table)> merge = {};
+  std::function<void(std::byte* row, RecordBuffer& results)> finish = {};
+};
+
 struct Stage {
   /// The same for every submission of one functor.
   std::type_index identity = typeid(void);
   /// The first is the dataset that is mapped.
   std::vector<Port> ports = {};
 
+  /// The number of dense keys, and the combiner's slot for each.
   std::int64_t keys = 0;
   Layout slot = {};
+  /// Set if the stage emits records, and not into a table.
+  std::optional<Layout> emitted = {};
+  std::optional<Keyed> keyed = {};
 
-  /// Native code. `map` runs the frame's records [begin, end) into a table; the others act on keys [begin, end).
-  std::function<void(const Frame&, std::int64_t begin, std::int64_t end, std::byte* table)> map = {};
+  /// Native code. `map` runs the frame's records [begin, end); the others act on keys [begin, end).
+  std::function<void(const Frame&, std::int64_t begin, std::int64_t end, std::byte* table, detail::KeyTable& emitted)>
+      map = {};
   std::function<void(std::byte* table, std::int64_t begin, std::int64_t end)> clear = [](auto...) {};
   std::function<void(std::byte* table, std::byte* other, std::int64_t begin, std::int64_t end)> merge = [](auto...) {};
 
@@ -67,16 +98,36 @@ struct Stage {
   /// Called once every record has been mapped.
   std::vector<std::function<void()>> on_success = {};
 
-  std::int64_t size() const { return ports.front().source->size(); }
+  const Source& source() const { return *ports.front().source; }
   std::int64_t table_bytes() const { return keys * slot.bytes; }
 };
 
-/// An engine's threads, devices and caches.
+/// An engine's threads, devices, caches and memory budget.
 class Runtime;
 
-/// Maps every record, and returns the combiner's table.
-std::shared_ptr<std::byte> run(Runtime& runtime, const Stage& stage);
+using SourcePointer = std::shared_ptr<const Source>;
 
-std::shared_ptr<const Source> cache_source(Runtime& runtime, const std::shared_ptr<const Source>& source);
+// Each of these maps every record.
+
+/// Returns the combiner's table.
+std::shared_ptr<std::byte> run_to_table(Runtime& runtime, const Stage& stage);
+/// Returns what the stage emitted, or else the rows of its result port.
+SourcePointer run_to_source(Runtime& runtime, const Stage& stage);
+/// Returns a record for each key of a keyed stage, in the order of the keys' hashes.
+SourcePointer run_by_key(Runtime& runtime, const Stage& stage);
+/// For a stage that emits an int key with a value at `value_at`: returns a Row of values for each dense key.
+SourcePointer run_to_groups(Runtime& runtime, const Stage& stage, const Layout& rows, std::int64_t value_at);
+
+/// Calls `prepare` in parallel with runs of records, and then what it returns, one at a time and in order.
+using Prepare = std::function<std::function<void()>(const Records&)>;
+void scan(Runtime& runtime, const SourcePointer& source, const Prepare& prepare);
+
+SourcePointer cache_source(Runtime& runtime, const SourcePointer& source);
+SourcePointer slice_source(const SourcePointer& source, std::int64_t first, std::int64_t count);
+
+/// Appends the bytes of a record's sort key.
+using EncodeKey = std::function<void(const std::byte* record, std::string& bytes)>;
+/// The first `limit` records in a stable order.
+SourcePointer sort_source(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit);
 
 }  // namespace yoke

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <type_traits>
 
+#include "yoke/ir/structure.hpp"
 #include "yoke/memory.hpp"
 
 namespace yoke {
@@ -13,6 +15,7 @@ namespace detail {
 
 template <class T>
 class StateArgument;
+class CounterArgument;
 
 }  // namespace detail
 
@@ -20,7 +23,7 @@ class StateArgument;
 /// A job changes all of the values or, if it fails, none. Copies share their values; one job may use them at a time.
 template <class T>
 class State {
-  static_assert(std::is_trivially_copyable_v<T>, "state is a number or a plain struct");
+  static_assert(ir::view_depth<T> == 0, "state is a number or a plain struct, without Text or rows");
 
  public:
   explicit State(std::int64_t size, const T& initial = {})
@@ -44,6 +47,18 @@ class State {
 
   std::int64_t size_;
   std::shared_ptr<Halves> halves_;
+};
+
+/// Counts events beside a job's result. A functor receives a pointer to a 64-bit integer to add to: `++*rejected`.
+/// Only a job that succeeds adds to the total, and no record counts twice. Copies share one total.
+class Counter {
+ public:
+  std::int64_t value() const { return std::atomic_ref(*total_).load(); }
+
+ private:
+  friend class detail::CounterArgument;
+
+  std::shared_ptr<std::int64_t> total_ = std::make_shared<std::int64_t>();
 };
 
 }  // namespace yoke

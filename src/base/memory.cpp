@@ -26,7 +26,8 @@ std::byte* checked(void* memory) {
 /// Claims the space first, since a mapped file that finds the disk full ends the process.
 void lengthen(int file, std::int64_t bytes) {
   if (const int error = posix_fallocate(file, 0, bytes); error != 0) {
-    throw OutputError(fmt::format("cannot spill {} bytes: {}; choose another spill folder", bytes, std::strerror(error)));
+    throw OutputError(
+        fmt::format("cannot spill {} bytes: {}; choose another spill folder", bytes, std::strerror(error)));
   }
 }
 
@@ -65,7 +66,8 @@ void GrowingBytes::reserve(std::int64_t bytes) {
     Held& next = mapped.held_;
     if (to_file) lengthen(next.file = backing_->open(), capacity);
     const int sharing = to_file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
-    next = {checked(mmap(nullptr, capacity, PROT_READ | PROT_WRITE, sharing, next.file, 0)), held_.size, 0, true, next.file};
+    next = {checked(mmap(nullptr, capacity, PROT_READ | PROT_WRITE, sharing, next.file, 0)), held_.size, 0, true,
+            next.file};
     madvise(next.data, capacity, MADV_HUGEPAGE);
     std::copy_n(held_.data, held_.size, next.data);
     std::swap(held_, next);

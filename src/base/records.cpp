@@ -79,7 +79,8 @@ Records RecordBuffer::view() const {
 
 Records RecordBuffer::release() {
   Records records = view();
-  const auto both = std::make_shared<std::array<std::shared_ptr<std::byte>, 2>>(std::array{rows_.release(), pool_.release()});
+  const auto both =
+      std::make_shared<std::array<std::shared_ptr<std::byte>, 2>>(std::array{rows_.release(), pool_.release()});
   records.rows = {both, both->front().get()};
   count_ = 0;
   return records;

@@ -30,6 +30,18 @@ void rebase(const Layout& layout, std::byte* rows, std::int64_t count, std::intp
 
 inline std::intptr_t address_of(const std::byte* memory) { return reinterpret_cast<std::intptr_t>(memory); }
 
+/// Calls `use(bytes)`, with a constant where the size is a common one, so that copies of that size are inlined.
+template <std::int64_t common = 4, class Use>
+void with_size(std::int64_t bytes, Use use) {
+  if constexpr (common > 32) {
+    use(bytes);
+  } else if (bytes == common) {
+    use(std::integral_constant<std::int64_t, common>());
+  } else {
+    with_size<(common + 8) / 8 * 8>(bytes, use);
+  }
+}
+
 /// A copy that owns a pool of just what its records point to.
 Records pack(const Layout& layout, const Records& records, const FileBacking* backing = nullptr);
 

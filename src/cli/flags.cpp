@@ -99,6 +99,19 @@ int Flags::count(const std::string& name, int least) const {
   return static_cast<int>(integer(name, least, std::numeric_limits<int>::max()));
 }
 
+std::int64_t Flags::bytes(const std::string& name) const {
+  const std::string given = boost::to_lower_copy(text(name));
+  double value = 0;
+  const std::string unit(std::from_chars(given.data(), given.data() + given.size(), value).ptr);
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
+    if (matches && value >= 1024 && value < 0x1p62) return static_cast<std::int64_t>(value);
+    value *= 1024;
+  }
+  throw UsageError(
+      fmt::format("{} takes a size of at least 1K, such as 512M or 8G, not \"{}\"", spelling(name), text(name)));
+}
+
 std::vector<std::string> Flags::list(const std::string& name) const { return split(has(name) ? text(name) : "", ','); }
 
 }  // namespace yoke::cli

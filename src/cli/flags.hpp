@@ -43,6 +43,8 @@ class Flags {
   double number(const std::string& name) const;
   std::int64_t integer(const std::string& name, std::int64_t least, std::int64_t most) const;
   int count(const std::string& name, int least) const;
+  /// Such as 512M or 1.5GiB, in powers of 1024.
+  std::int64_t bytes(const std::string& name) const;
   /// Comma-separated; none if it was not given.
   std::vector<std::string> list(const std::string& name) const;
 

@@ -13,6 +13,8 @@ EngineOptions engine_options(const Flags& flags, ProgressBar& bar) {
   EngineOptions options{.device = flags.text("device"),
                         .threads = flags.has("threads") ? flags.count("threads", 1) : 0};
   options.on_progress = [&bar](const Progress& progress) { bar.show(progress); };
+  if (flags.has("memory")) options.memory = flags.bytes("memory");
+  if (flags.has("spill-dir")) options.spill_dir = flags.text("spill-dir");
   if (flags.has("kernel-shape")) {
     options.kernel.shape = flags.text("kernel-shape") == "gpu" ? KernelShape::Gpu : KernelShape::Cpu;
     options.copy_buffers = options.kernel.shape == KernelShape::Gpu;
@@ -28,6 +30,9 @@ FlagGroup job_flags() {
           {{"o,output", "FILE", "Write the result here, atomically, in place of standard output"},
            {"device", "DEVICES", "auto, host, cpu, gpu, or ids from `yoke devices` such as host,gpu0", "auto"},
            {"threads", "N", "Host cores to use (default: all)"},
+           {"memory", "SIZE",
+            "Budget for the job's data, such as 512M or 8G; beyond it, spill (default: 3/4 of the memory)"},
+           {"spill-dir", "DIR", "Where to spill (default: $TMPDIR, or /var/tmp)"},
            {"report", "FILE", "Write times, devices and the result's figures as JSON"},
            {"q,quiet", "", "Show no progress and no summary"},
            {"kernels", "FILE", "Write the OpenCL C source of the kernels that ran"},
@@ -35,19 +40,34 @@ FlagGroup job_flags() {
            {"split-records", "N", "Records per split; no result depends on it"}}};
 }
 
+std::vector<Flag> dialect_flags() {
+  return {{"header", "", "The first row names the columns"},
+          {"no-header", "", "The first row is data"},
+          {"decimal", "point|comma", "The decimal mark (default: told from the content)"}};
+}
+
 FlagGroup table_flags() {
-  return {"Table",
-          {{"format", "NAME", "csv, tsv, semicolon, space, npy or libsvm (default: told from the content)"},
-           {"columns", "LIST", "Names, numbers from 1 or ranges, such as 1-4,weight (default: all numeric ones)"},
-           {"header", "", "The first row names the columns"},
-           {"no-header", "", "The first row is data"},
-           {"decimal", "point|comma", "The decimal mark (default: told from the content)"}}};
+  FlagGroup group{
+      "Table",
+      {{"format", "NAME", "csv, tsv, semicolon, space, npy or libsvm (default: told from the content)"},
+       {"columns", "LIST", "Names, numbers from 1 or ranges, such as 1-4,weight (default: all numeric ones)"}}};
+  std::ranges::copy(dialect_flags(), std::back_inserter(group.flags));
+  return group;
+}
+
+std::vector<std::string> input_paths(const Flags& flags) {
+  if (flags.operands().empty()) throw UsageError("name an input: files, a folder of parts, or - for standard input");
+  return flags.operands();
+}
+
+std::int64_t top_count(const Flags& flags) {
+  constexpr auto unlimited = std::numeric_limits<std::int64_t>::max();
+  return flags.has("top") ? flags.integer("top", 0, unlimited) : unlimited;
 }
 
 TableInput table_input(const Flags& flags) {
-  if (flags.operands().empty()) throw UsageError("name an input: files, a folder of parts, or - for standard input");
   if (flags.has("header") && flags.has("no-header")) throw UsageError("give --header or --no-header, not both");
-  TableInput input{flags.operands(), flags.has("format") ? flags.text("format") : "", flags.list("columns")};
+  TableInput input{input_paths(flags), flags.has("format") ? flags.text("format") : "", flags.list("columns")};
   if (flags.has("header") || flags.has("no-header")) input.header = flags.has("header");
   if (flags.has("decimal")) input.decimal = flags.text("decimal") == "comma" ? ',' : '.';
   return input;
@@ -136,6 +156,8 @@ void Invocation::finish(const JobReport& report) {
   for (OutputFile& file : files_) file.commit();
 
   for (const std::string& notice : statistics.notices) say("note: " + notice);
+  if (statistics.spilled_bytes > 0)
+    say(fmt::format("spilled {:.1f} MB", static_cast<double>(statistics.spilled_bytes) / 1e6));
   std::vector<std::string> ids;
   for (const DeviceUse& use : statistics.devices) ids.push_back(use.device.id);
   say(fmt::format("{:.3f} s ({:.3f} reading, {:.3f} computing) on {}", total_.seconds(), seconds_[Phase::Read],

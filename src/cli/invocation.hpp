@@ -15,7 +15,13 @@ namespace yoke::cli {
 
 FlagGroup job_flags();
 FlagGroup table_flags();
+/// Those of `table_flags` that say how delimited text is written.
+std::vector<Flag> dialect_flags();
+
+std::vector<std::string> input_paths(const Flags& flags);
 TableInput table_input(const Flags& flags);
+/// The value of --top, or no limit.
+std::int64_t top_count(const Flags& flags);
 
 /// What a job adds to --report.
 struct JobReport {

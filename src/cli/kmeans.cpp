@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/invocation.hpp"
+#include "yoke/write.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -26,7 +27,7 @@ std::vector<double> apply_precision(const Flags& flags, Table& table) {
   auto* doubles = std::get_if<Matrix<double>>(&table.values);
   if (precision == "double" && doubles == nullptr) table.values = Matrix<double>(std::get<Matrix<float>>(table.values));
   if (precision != "float" || doubles == nullptr) return {};
-  const std::vector<double> origin((*doubles)[0].begin(), (*doubles)[0].end());
+  std::vector<double> origin((*doubles)[0].begin(), (*doubles)[0].end());
   shift(*doubles, origin, -1);
   table.values = Matrix<float>(*doubles);
   return origin;
@@ -51,13 +52,6 @@ KMeansOptions kmeans_options(const Flags& flags) {
           .max_iterations = flags.count("max-iter", 0),
           .tolerance = flags.number("tol"),
           .seed = static_cast<std::uint64_t>(flags.integer("seed", 0, std::numeric_limits<std::int64_t>::max()))};
-}
-
-void write_labels(OutputFile& file, const Dataset<int>& labels) {
-  constexpr std::int64_t step = 1 << 20;
-  for (std::int64_t first = 0; first < labels.size(); first += step) {
-    write_lines(file, labels.collect(first, std::min(step, labels.size() - first)));
-  }
 }
 
 void summarise(Invocation& job, const KMeansResult& result) {
@@ -137,7 +131,7 @@ void kmeans_command(Arguments arguments) {
   shift(result.centres, origin, 1);
 
   job.begin(Phase::Write);
-  if (labels != nullptr) write_labels(*labels, result.labels);
+  if (labels != nullptr) write_lines(*labels, result.labels);
   if (model != nullptr) KMeansModel{result.centres, table.names, input.columns, table.features}.write(*model);
   write_csv(job.output(), result.centres);
   summarise(job, result);
@@ -158,7 +152,7 @@ void kmeans_predict_command(Arguments arguments) {
   const Dataset<int> labels = std::visit(
       [&](const auto& values) { return kmeans_predict(job.engine().from(values), model.centres); }, table.values);
   job.begin(Phase::Write);
-  write_labels(job.output(), labels);
+  write_lines(job.output(), labels);
   job.finish({.result = {{"rows", labels.size()}}});
 }
 

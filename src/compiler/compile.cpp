@@ -46,12 +46,24 @@ bool is_irregular(const Program& program) {
   });
 }
 
+bool emits_records(const Program& program) { return program.buffers[Buffer::emitted].role == Buffer::Role::Emitted; }
+
+/// Lanes take turns at each emit, which keeps the order of the output only if a record emits at most once.
+bool lanes_keep_order(const Program& program) {
+  auto is_emit = [](const Statement& s) { return s.op == Op::Serial; };
+  int emits = 0;
+  walk(program.map.body,
+       [&](const Statement& s) { emits += is_emit(s) || (s.op == Op::Loop && contains(s, is_emit)); });
+  return !emits_records(program) || emits <= 1;
+}
+
 struct Widened {
   Lanes lanes;
   WrittenBody body;
 };
 
 Widened widen(const Program& program, const KernelTuning& tuning, int vector_width) {
+  if (!lanes_keep_order(program)) return {};
   const int width = tuning.lanes > 0 ? tuning.lanes : (is_irregular(program) ? 1 : vector_width);
   // A device with 16 lanes has 32 vector registers; narrower ones have 16.
   const int packets = tuning.packets > 0 ? tuning.packets : (width == 16 ? 4 : 2);
@@ -67,6 +79,7 @@ Widened widen(const Program& program, const KernelTuning& tuning, int vector_wid
 std::vector<Kernel::Argument> arguments_of(const Program& program) {
   using enum Kernel::Argument::Part;
   std::set<Kernel::Argument> used;
+  if (emits_records(program)) used = {{Buffer::emitted, Memory}, {Buffer::emitted, Origin}};
   walk(program.map.body, [&](const Statement& s) {
     const auto buffer = static_cast<int>(s.immediate);
     if ((s.op != Op::Load && s.op != Op::Store && s.op != Op::Rows) || buffer <= Buffer::other_table) return;
@@ -80,7 +93,7 @@ std::string define_arguments(const Program& program, const std::vector<Kernel::A
   std::string parameters;
   std::string names;
   for (const auto& [buffer, part] : arguments) {
-    const bool written = program.buffers[buffer].role == Buffer::Role::Results;
+    const bool written = program.buffers[buffer].role == Buffer::Role::Results || buffer == Buffer::emitted;
     const std::array types{written ? "global uchar* restrict" : "global const uchar* restrict", "int", "long"};
     const std::array suffixes{"", "_rows", "_origin"};
     const std::string name = buffer_name(buffer) + suffixes[int(part)];
@@ -102,6 +115,7 @@ Trace trace(const Stage& stage) {
   Trace traced;
   std::vector<Buffer>& buffers = traced.program.buffers;
   buffers.assign(2, {Buffer::Role::Table, stage.slot.bytes});
+  if (stage.emitted) buffers[Buffer::emitted] = {Buffer::Role::Emitted, 1};
   for (const Port& port : stage.ports) {
     buffers.push_back({port.source ? Buffer::Role::Records : Buffer::Role::Results, port.layout.bytes});
     buffers.push_back({Buffer::Role::Pool, 1});
@@ -114,6 +128,8 @@ Trace trace(const Stage& stage) {
   traced.fingerprint = fingerprint(traced.program);
   return traced;
 }
+
+bool runs_in_lanes(const Program& program) { return !is_irregular(program) && lanes_keep_order(program); }
 
 void verify(Trace& traced, const Stage& stage) {
   ir::verify(traced.program.map, stage.trace_map, traced.shared);
@@ -140,7 +156,8 @@ Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_widt
                 .shape = tuning.shape,
                 .lanes = widened.lanes.count(),
                 .private_bytes = one.private_bytes + widened.body.private_bytes,
-                .uses_double = uses_double(program.map) || uses_double(program.merge)};
+                .uses_double = uses_double(program.map) || uses_double(program.merge),
+                .emits_records = emits_records(program)};
   std::string& source = kernel.source;
   if (kernel.uses_double) source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   source += define_arguments(program, kernel.arguments);
@@ -151,15 +168,19 @@ Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_widt
   auto add_function = [&](std::string_view head, const std::string& body) {
     source += fmt::format("\nvoid {} {{\n{}}}\n", head, body);
   };
-  add_function("clear_slot(long record, global uchar* restrict table)",
-               write_body(program.clear, program.buffers, {}).text);
-  if (!for_cpu) {
+  if (!kernel.emits_records) {
+    add_function("clear_slot(long record, global uchar* restrict table)",
+                 write_body(program.clear, program.buffers, {}).text);
+  }
+  if (!kernel.emits_records && !for_cpu) {
     add_function("merge_slot(long record, global uchar* restrict table, global const uchar* restrict other)",
                  write_body(program.merge, program.buffers, {}).text);
   }
   add_function("map_record(MAP_PARAMETERS)", one.text);
   if (in_lanes) add_function("map_lanes(MAP_PARAMETERS)", widened.body.text);
-  source += fmt::format("\n{}", for_cpu ? kernels::cpu_frame : kernels::gpu_frame);
+  source += fmt::format("\n{}", kernel.emits_records ? kernels::emit_frame
+                                : for_cpu            ? kernels::cpu_frame
+                                                     : kernels::gpu_frame);
   return kernel;
 }
 

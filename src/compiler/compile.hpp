@@ -22,6 +22,9 @@ Trace trace(const Stage& stage);
 /// Throws TraceError if the trace misses something that the stage does. No kernel may run before this has passed.
 void verify(Trace& traced, const Stage& stage);
 
+/// Whether the CPU shape would take several records at a step.
+bool runs_in_lanes(const ir::Program& program);
+
 /// The source of kernel `yoke_map`. Its first arguments are those of its frame in kernels/; `arguments` follow.
 struct Kernel {
   struct Argument {
@@ -42,6 +45,7 @@ struct Kernel {
   int lanes;  // records per step
   std::int64_t private_bytes;
   bool uses_double;
+  bool emits_records;
 };
 
 /// `tuning.shape` must be set; its other zeros are chosen here. `vector_width` counts the device's float lanes.

@@ -158,7 +158,7 @@ std::string Expressions::result(const Statement& s, int packet) const {
 std::string Expressions::address(const Statement& s, Type type, const std::string& row) const {
   const std::int64_t row_bytes = buffers_[s.immediate].row_bytes;
   std::string bytes = buffer_name(static_cast<int>(s.immediate));
-  if (buffers_[s.immediate].role == Buffer::Role::Pool) {
+  if (buffers_[s.immediate].is_by_address()) {
     bytes += format(" + ({} - {}_origin)", row, bytes);
   } else if (row != "0L")
     bytes += row_bytes == 1 ? format(" + {}", row) : format(" + {} * {}", row, row_bytes);
@@ -190,6 +190,8 @@ std::string Expressions::scalar_result(const Statement& s, int packet) const {
       return in[0];
     case Op::Convert:
       return to == Type::Bool ? format("({} != 0)", in[0]) : format("(({}){})", type_name(to), in[0]);
+    case Op::Reinterpret:
+      return format("as_{}({})", type_name(to), in[0]);
     case Op::Select:
       return format("({} ? {} : {})", in[0], in[1], in[2]);
     case Op::Call:
@@ -239,6 +241,8 @@ std::string Expressions::vector_result(const Statement& s, int packet) const {
     case Op::Convert:
       if (to == Type::Bool) return as_mask(format("({} != {})", in[0], splat("0", from)));
       return format("CONVERT({}, {}{})", vector_type(to), from == Type::Bool ? "-" : "", in[0]);
+    case Op::Reinterpret:
+      return format("as_{}({})", vector_type(to), in[0]);
     case Op::Select:
       return blend(in[0], in[1], in[2], to);
     case Op::Call:

@@ -125,8 +125,8 @@ void drop_overwritten(Block& block) {
 
 void simplify(Function& function) {
   drop_overwritten(function.body);
-  CopyPropagation{function};
-  DeadCode{function};
+  const CopyPropagation propagated(function);
+  const DeadCode swept(function);
 }
 
 }  // namespace yoke::ir

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "device/device.hpp"
+#include "yoke/detail/key_table.hpp"
 
 namespace yoke {
 namespace {
@@ -25,6 +26,7 @@ DeviceInfo host_info(int threads) {
 
 void map_on_host(const Stage& stage, Split& split) {
   std::vector<std::exception_ptr> errors(split.blocks());
+  split.emitted.assign(stage.emitted ? split.blocks() : 0, {});
   auto map_block = [&](std::int64_t block) {
     try {
       std::byte* table = split.tables.get() + block * stage.table_bytes();
@@ -34,7 +36,9 @@ void map_on_host(const Stage& stage, Split& split) {
       alignas(64) std::byte apart[1024];
       const bool is_small = stage.table_bytes() <= std::ssize(apart);
       stage.clear(is_small ? apart : table, 0, stage.keys);
-      stage.map(split.frame, begin, end, is_small ? apart : table);
+      detail::KeyTable emitted(stage.emitted ? *stage.emitted : stage.slot);
+      stage.map(split.frame, begin, end, is_small ? apart : table, emitted);
+      if (stage.emitted) split.emitted[block] = emitted.rows.release();
       if (is_small) std::copy_n(apart, stage.table_bytes(), table);
     } catch (...) {
       errors[block] = std::current_exception();

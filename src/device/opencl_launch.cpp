@@ -2,6 +2,7 @@
 
 #include "base/views.hpp"
 #include "device/opencl.hpp"
+#include "device/regions.hpp"
 #include "yoke/stopwatch.hpp"
 
 namespace yoke {
@@ -22,6 +23,7 @@ struct Bound {
   cl_long origin = 0;
 };
 
+/// For a stage that emits records, `frame.count` counts the regions, and `tables` holds them.
 struct Launch {
   Frame frame = {};
   std::int64_t block_records = 1;
@@ -48,6 +50,7 @@ class OpenClKernel final : public BuiltKernel {
   std::unique_ptr<Mapper> bind(const Stage& stage, const ir::SharedBuffers& shared) const override;
 
   OpenClDevice& device() const { return device_; }
+  bool has_gpu_shape() const { return kernel_.shape == KernelShape::Gpu; }
   bool uses(int buffer) const {
     return std::ranges::count(kernel_.arguments, Kernel::Argument{buffer, Part::Memory}) > 0;
   }
@@ -55,23 +58,27 @@ class OpenClKernel final : public BuiltKernel {
   /// Waits for the kernel to end.
   Control run(const cl::CommandQueue& queue, const Launch& launch) const {
     constexpr std::int64_t scratch_per_group = 16 << 20;
-    const bool for_gpu = kernel_.shape == KernelShape::Gpu;
+    const bool has_scratch = has_gpu_shape() && !kernel_.emits_records;
     const std::int64_t table_bytes = std::max<std::int64_t>(launch.table_bytes, 1);
-    const std::int64_t items = for_gpu ? power_of_two_below(std::min(most_items_, scratch_per_group / table_bytes)) : 1;
-    std::int64_t groups = std::min(divide_up(launch.frame.count, launch.block_records), device_.groups());
-    if (for_gpu) groups = std::min(groups, device_.largest_buffer() / 4 / (items * table_bytes));
+    const std::int64_t items =
+        has_gpu_shape() ? power_of_two_below(std::min(most_items_, scratch_per_group / table_bytes)) : 1;
+    const std::int64_t per_group = kernel_.emits_records ? items : launch.block_records;
+    std::int64_t groups = std::min(divide_up(launch.frame.count, per_group), device_.groups());
+    if (has_scratch) groups = std::min(groups, device_.largest_buffer() / 4 / (items * table_bytes));
     groups = std::max<std::int64_t>(groups, 1);
 
     Control control;
     const cl::Buffer flags(device_.context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof control, &control);
     const cl::Buffer scratch =
-        for_gpu ? cl::Buffer(device_.context(), CL_MEM_READ_WRITE, groups * items * table_bytes) : cl::Buffer();
+        has_scratch ? cl::Buffer(device_.context(), CL_MEM_READ_WRITE, groups * items * table_bytes) : cl::Buffer();
     cl::Kernel call(program_, "yoke_map");
     cl_uint position = 0;
     auto pass = [&](const auto&... values) { (call.setArg(position++, values), ...); };
-    pass(cl_long{launch.frame.first}, cl_long{launch.frame.count}, cl_long{launch.block_records}, launch.tables,
-         cl_long{launch.table_bytes}, static_cast<cl_int>(launch.keys), flags);
-    if (for_gpu) pass(scratch);
+    pass(cl_long{launch.frame.first}, cl_long{launch.frame.count});
+    if (kernel_.emits_records) pass(launch.tables);
+    if (!kernel_.emits_records) pass(cl_long{launch.block_records}, launch.tables, cl_long{launch.table_bytes});
+    pass(static_cast<cl_int>(launch.keys), flags);
+    if (has_scratch) pass(scratch);
     for (const auto& [buffer, part] : kernel_.arguments) {
       const Bound bound = buffer < std::ssize(launch.buffers) ? launch.buffers[buffer] : Bound{};
       if (part == Part::Memory) pass(bound.memory);
@@ -95,7 +102,7 @@ class OpenClKernel final : public BuiltKernel {
 class OpenClMapper final : public Mapper {
  public:
   OpenClMapper(const OpenClKernel& kernel, const Stage& stage, const ir::SharedBuffers& shared)
-      : kernel_(kernel), device_(kernel.device()), stage_(stage), buffers_(shared.first_buffer) {
+      : kernel_(kernel), device_(kernel.device()), stage_(stage), buffers_(shared.first_buffer), regions_(stage) {
     const auto queue = device_.borrow_queue();
     for (const auto& entry : shared.entries) {
       const bool used = kernel.uses(static_cast<int>(buffers_.size()));
@@ -116,7 +123,7 @@ class OpenClMapper final : public Mapper {
       return outputs.emplace_back(device_.mirror(memory, CL_MEM_READ_WRITE), memory).first;
     };
     const auto queue = device_.borrow_queue();
-    Stopwatch watch;
+    const Stopwatch watch;
     Launch launch{split.frame,
                   split.block_records,
                   stage_.keys,
@@ -135,15 +142,34 @@ class OpenClMapper final : public Mapper {
             add_output(split.frame.rows[port], split.frame.count * stage_.ports[port].layout.bytes)};
       }
     }
-    double transfer_seconds = watch.lap();
 
-    const Control control = kernel_.run(*queue, launch);
-    watch.lap();
-    for (const auto& [buffer, host] : outputs) {
-      if (!host.empty()) queue->enqueueReadBuffer(buffer, CL_TRUE, 0, host.size(), host.data());
-    }
-    transfer_seconds += watch.lap();
-    return {control.faulted != 0, device_.shares_memory() ? 0 : transfer_seconds};
+    double kernel_seconds = 0;
+    auto run = [&] {
+      const Stopwatch running;
+      const bool succeeded = kernel_.run(*queue, launch).faulted == 0;
+      kernel_seconds += running.seconds();
+      return succeeded;
+    };
+    auto run_regions = [&](std::span<detail::Region> regions, std::span<std::byte> memory) {
+      launch.frame.count = std::ssize(regions);
+      launch.tables =
+          cl::Buffer(device_.context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, regions.size_bytes(), regions.data());
+      launch.buffers[Buffer::emitted] = {device_.mirror(memory, CL_MEM_READ_WRITE), 0, address_of(memory.data())};
+      const bool succeeded = run();
+      download(*queue, launch.tables, std::as_writable_bytes(regions));
+      download(*queue, std::exchange(launch.buffers[Buffer::emitted], {}).memory, memory);
+      return succeeded;
+    };
+    // A GPU needs many short runs. They divide a block, so that no result depends on the splits.
+    const std::int64_t run_records =
+        kernel_.has_gpu_shape() ? power_of_two_below(split.block_records / 256) : split.block_records;
+    const bool succeeded = stage_.emitted ? regions_.map(split, run_records, run_regions) : run();
+    for (const auto& [buffer, host] : outputs) download(*queue, buffer, host);
+    return {!succeeded, device_.shares_memory() ? 0 : watch.seconds() - kernel_seconds};
+  }
+
+  static void download(const cl::CommandQueue& queue, const cl::Buffer& buffer, std::span<std::byte> host) {
+    if (!host.empty()) queue.enqueueReadBuffer(buffer, CL_TRUE, 0, host.size(), host.data());
   }
 
   DeviceRecords input(const cl::CommandQueue& queue, const Split& split, int port) {
@@ -162,13 +188,16 @@ class OpenClMapper final : public Mapper {
                            device_.shares_memory() ? records : Records{}};
     };
     const auto& source = stage_.ports[port].source;
-    return split.recurs && source->cached() ? device_.resident().find_or_add(source, split.frame, upload) : upload();
+    // A CPU device's copies of spilled records would take the memory that spilling was to save.
+    const bool is_kept = split.recurs && source->cached() && (source->in_memory() || device_.info().kind != "cpu");
+    return is_kept ? device_.resident().find_or_add(source, split.frame, upload) : upload();
   }
 
   const OpenClKernel& kernel_;
   OpenClDevice& device_;
   const Stage& stage_;
   std::vector<Bound> buffers_;
+  RegionLauncher regions_;
 };
 
 std::unique_ptr<Mapper> OpenClKernel::bind(const Stage& stage, const ir::SharedBuffers& shared) const {

@@ -15,7 +15,7 @@ namespace yoke {
 struct Split {
   std::size_t number = 0;
   Frame frame;
-  std::int64_t block_records = 0;
+  std::int64_t block_records = 1;
   /// For each port; empty for those that are written.
   std::vector<Records> inputs = {};
   /// Whether a device may keep its copy of cached inputs.
@@ -23,6 +23,8 @@ struct Split {
 
   /// A combiner's table for each block.
   std::shared_ptr<std::byte> tables = nullptr;
+  /// What a stage without a table emitted, in order.
+  std::vector<Records> emitted = {};
   std::exception_ptr error = nullptr;
 
   std::int64_t blocks() const { return divide_up(frame.count, block_records); }

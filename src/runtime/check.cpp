@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/views.hpp"
+#include "yoke/detail/key_table.hpp"
 #include "yoke/math.hpp"
 
 namespace yoke {
@@ -53,6 +54,13 @@ bool same_floats(const Layout& layout, const Layout::Scalar& member, const std::
 }
 
 bool same_rows(const Layout& layout, const std::byte* a, const std::byte* b, std::int64_t rows) {
+  for (const Layout::View& view : layout.views) {
+    for (std::int64_t at = 0; at < rows * layout.bytes; at += layout.bytes) {
+      const RawView left = view_at(a + at, view);
+      const RawView right = view_at(b + at, view);
+      if (left.size != right.size || !same_rows(*view.element, left.data, right.data, left.size)) return false;
+    }
+  }
   return std::ranges::all_of(layout.scalars, [&](const Layout::Scalar& member) {
     if (member.type == ir::Type::F32) return same_floats<float>(layout, member, a, b, rows);
     if (member.type == ir::Type::F64) return same_floats<double>(layout, member, a, b, rows);
@@ -61,6 +69,26 @@ bool same_rows(const Layout& layout, const std::byte* a, const std::byte* b, std
     }
     return true;
   });
+}
+
+/// All that a split emitted. Devices combine over different runs of records, so equal keys are merged first.
+Records all_emitted(const Stage& stage, const Layout& layout, const Split& split) {
+  detail::KeyTable all(layout);
+  for (const Records& records : split.emitted) {
+    if (stage.keyed) {
+      stage.keyed->merge(records, all);
+    } else {
+      all.rows.add_rows(records.rows.get(), records.count);
+    }
+  }
+  return all.rows.release();
+}
+
+bool same_output(const Stage& stage, const Split& a, const Split& b) {
+  if (!stage.emitted) return same_rows(stage.slot, a.tables.get(), b.tables.get(), stage.keys);
+  const Records left = all_emitted(stage, *stage.emitted, a);
+  const Records right = all_emitted(stage, *stage.emitted, b);
+  return left.count == right.count && same_rows(*stage.emitted, left.rows.get(), right.rows.get(), left.count);
 }
 
 /// The place and length of the split's longest record.
@@ -103,7 +131,7 @@ SampleCheck::Verdict SampleCheck::compare(Mapper& mapper, const Split& split, st
   }
   if (mapper.map(compiled.split).faulted) return Verdict::Differs;
 
-  bool same = same_rows(stage_.slot, native.split.tables.get(), compiled.split.tables.get(), stage_.keys);
+  bool same = same_output(stage_, native.split, compiled.split);
   for (std::size_t port = 0; port < stage_.ports.size(); ++port) {
     if (!native.results[port]) continue;
     same =

@@ -14,11 +14,14 @@ constexpr double worth_launching = 0.001;
 constexpr double worth_loading = 0.05;
 constexpr double worth_compiling = 0.3;
 
+/// A driver and its compiler would dwarf a smaller budget.
+constexpr std::int64_t memory_for_opencl = 256 << 20;
+
 /// Jobs of one kind run at about one speed.
 std::uint64_t kind_of(const Stage& stage) {
   std::uint64_t kind = random_bits(hash_bytes(stage.identity.name()), stage.table_bytes());
   for (const Port& port : stage.ports) kind = random_bits(kind, port.layout.bytes);
-  return random_bits(kind, power_of_two_above(stage.size()));
+  return random_bits(kind, power_of_two_above(stage.source().size()));
 }
 
 }  // namespace
@@ -43,7 +46,8 @@ void Crew::hire_named() {
         "its functor or combiner takes yoke::HostContext or plain types; for a device, declare every "
         "parameter as auto");
   }
-  trace_ = runtime_.traces().get(stage_);
+  trace_ = trace(stage_);
+  runtime_.traces().verify(*trace_, stage_);
   if (!runtime_.traces().trusts(*trace_)) return leave_to_host({});
   for (Station* station : runtime_.stations()) station->build(*trace_, false);
   for (Station* station : runtime_.stations()) hire(*station, station->build(*trace_, false));
@@ -51,20 +55,27 @@ void Crew::hire_named() {
 
 void Crew::recruit(std::int64_t waiting) {
   const Candidate& on_host = candidates_[0];
-  if (host_only_ || on_host.rate() == 0) return;
+  if (host_only_ || on_host.rate() == 0 || runtime_.budget().bytes() < memory_for_opencl) return;
   const double at_stake =
       experience_.host_seconds + on_host.busy_seconds + static_cast<double>(waiting) / on_host.rate();
-  if (static_cast<double>(stage_.size()) / on_host.rate() < worth_launching || at_stake < worth_loading) return;
+  if (static_cast<double>(std::max(stage_.source().size(), on_host.done + waiting)) / on_host.rate() <
+          worth_launching ||
+      at_stake < worth_loading)
+    return;
 
   for (Station* station : runtime_.stations()) {
     if (station->benched || std::ranges::count(workers_, station, &Worker::station) > 0) continue;
     try {
-      if (!trace_) trace_ = runtime_.traces().get(stage_);
+      if (!trace_) trace_ = trace(stage_);
+      // A CPU device has the host's cores, so it can only win by lanes.
+      if (station->device().info().kind == "cpu" && !runs_in_lanes(trace_->program)) continue;
+      if (!verified_) runtime_.traces().verify(*trace_, stage_);
+      verified_ = true;
       if (!runtime_.traces().trusts(*trace_)) return leave_to_host({});
       const Station::Build build = station->build(*trace_, at_stake < worth_compiling);
       if (is_ready(build) && build.get()) hire(*station, build);
     } catch (const TraceError& error) {
-      if (!trace_) return leave_to_host(error.what());
+      if (!verified_) return leave_to_host(error.what());
       runtime_.ledger().notice(fmt::format("a job ran without {}: {}", station->device().info().id, error.what()));
     } catch (const DeviceError& error) {
       bench(*station, error);
@@ -102,16 +113,15 @@ Worker* Crew::assign(const Split& split, std::int64_t waiting) {
   return &workers_[*chosen];
 }
 
-void Crew::assign_to_host(const Split& split) { candidates_[0].start(split.frame.count, clock_.seconds()); }
+Worker& Crew::assign_to_host(const Split& split) {
+  candidates_[0].start(split.frame.count, clock_.seconds());
+  return workers_.front();
+}
 
-Attempt Crew::map(Worker& worker, Split& split) noexcept {
-  try {
-    if (worker.station != nullptr) return map_on_device(worker, split);
-    map_on_host(stage_, split);
-    runtime_.ledger().add({host_info(runtime_.options().threads), split.frame.count});
-  } catch (...) {
-    split.error = std::current_exception();
-  }
+Attempt Crew::map(Worker& worker, Split& split) {
+  if (worker.station != nullptr) return map_on_device(worker, split);
+  map_on_host(stage_, split);
+  runtime_.ledger().add({host_info(runtime_.options().threads), split.frame.count});
   return Attempt::Mapped;
 }
 

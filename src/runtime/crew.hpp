@@ -32,16 +32,15 @@ class Crew {
   /// Waits for the kernels of devices that the user named, and throws if they cannot be built.
   Crew(Runtime& runtime, const Stage& stage, int host_slots);
 
-  Worker& host() { return workers_.front(); }
   /// Whether nothing is known yet of how long the job takes.
   bool is_new() const { return experience_.rates.empty(); }
 
   /// The worker to run `split` now, if there is one. `waiting` counts the records that have not started.
   Worker* assign(const Split& split, std::int64_t waiting);
-  void assign_to_host(const Split& split);
+  Worker& assign_to_host(const Split& split);
 
-  /// An error that ends the job is left in `split.error`.
-  Attempt map(Worker& worker, Split& split) noexcept;
+  /// Throws what ends the job.
+  Attempt map(Worker& worker, Split& split);
 
   void finished(const Worker& worker, Split& split, Attempt attempt);
 
@@ -61,6 +60,7 @@ class Crew {
   std::uint64_t kind_;
   Experience experience_;
   std::optional<Trace> trace_;
+  bool verified_ = false;
   bool host_only_ = false;
   bool kernel_output_used_ = false;
   Stopwatch clock_;

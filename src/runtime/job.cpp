@@ -1,11 +1,14 @@
-// One job as a flow graph:
+// One job as a flow graph. Load, map and prepare run in parallel; place and commit see the splits in order.
 //
-//   cut -> limit -> load -> dispatch <-> host, devices
-//            ^                 |
-//            +---- commit <- in order
+//   cut -> limit -> load -> place -> dispatch <-> host, devices
+//            ^                          |
+//            +------- commit <------ prepare
+
+#include "runtime/job.hpp"
 
 #include <tbb/flow_graph.h>
-#include <tbb/parallel_for.h>
+
+#include <numeric>
 
 #include "runtime/crew.hpp"
 #include "runtime/plan.hpp"
@@ -15,188 +18,241 @@ namespace {
 
 namespace flow = tbb::flow;
 
-/// A split on its way: before it has a worker, with one, or back from it.
-struct Message {
-  std::shared_ptr<Split> split;
+/// A split on its way through the graph.
+struct Ticket : Split {
+  Stream::Parse parse = {};
+  Stream::Finish finish = {};
+  /// The records that follow it; a guess, for a stream.
+  std::int64_t records_after = 0;
+  Progress progress = {};
+  std::vector<std::shared_ptr<std::byte>> own_rows = {};
+
   Worker* worker = nullptr;
   Attempt attempt = Attempt::Mapped;
+  Sink::Commit commit = {};
 };
+using Message = std::shared_ptr<Ticket>;
 
 class Job {
  public:
-  Job(Runtime& runtime, const Stage& stage)
+  Job(Runtime& runtime, const Stage& stage, Sink& sink)
       : runtime_(runtime),
         stage_(stage),
-        plan_(plan_job(stage, runtime.options())),
-        crew_(runtime, stage, host_slots()),
-        waiting_(stage.size()) {
+        sink_(sink),
+        size_(stage.source().size()),
+        plan_(plan_job(stage, runtime.options(), runtime.budget(), sink.results() != nullptr)),
+        next_split_records_(plan_.split_records),
+        totals_(stage.ports.size()) {
+    if (stage.map) crew_.emplace(runtime, stage, plan_.host_slots);
+    if (size_ == Source::streamed) stream_ = stage.source().open();
     // Short splits at first tell early whether the job is worth a kernel.
-    const bool ramps = runtime.automatic() && crew_.is_new() && runtime.options().split_records == 0;
-    next_split_records_ = ramps ? plan_.block_records * runtime.options().threads : plan_.split_records;
+    if (crew_ && crew_->is_new() && runtime.automatic() && runtime.options().split_records == 0) {
+      next_split_records_ = plan_.block_records * runtime.options().threads;
+    }
   }
 
-  std::shared_ptr<std::byte> run() {
-    table_ = allocate(stage_.table_bytes());
-    stage_.clear(table_.get(), 0, stage_.keys);
-    runtime_.arena().execute([&] { run_graph(); });
+  void run() {
+    run_graph();
     if (error_) std::rethrow_exception(error_);
-    crew_.record();
-    return table_;
+    if (crew_) crew_->record();
+    for (std::size_t port = 0; port < totals_.size(); ++port) {
+      if (std::int64_t* total = stage_.ports[port].total) std::atomic_ref(*total) += totals_[port];
+    }
   }
 
  private:
   using Dispatch = flow::multifunction_node<Message, std::tuple<Message, Message, Message>>;
   using OnDevice = flow::async_node<Message, Message>;
-  enum Port : std::uint8_t { ToHost, ToDevice, ToCommit };
-
-  int host_slots() const {
-    const std::int64_t blocks = plan_.split_records / plan_.block_records;
-    return 1 + static_cast<int>(divide_up(runtime_.options().threads, blocks));
-  }
+  using Step = flow::function_node<Message, Message>;
+  enum Output : std::uint8_t { ToHost, ToDevice, ToSink };
 
   void run_graph() {
+    auto step = [this](void (Job::*work)(Ticket&)) {
+      return [this, work](const Message& ticket) { return unless_failed(work, ticket); };
+    };
+    auto number = [](const Message& ticket) { return ticket->number; };
     flow::graph graph;
-    flow::input_node<Message> cut(graph, [&](tbb::flow_control& control) { return next_split(control); });
+    flow::input_node<Message> cut(graph, [&](tbb::flow_control& control) { return next_ticket(control); });
     flow::limiter_node<Message> limit(graph, plan_.splits_in_flight);
-    flow::function_node<Message, Message> load(graph, flow::unlimited, [&](const Message& message) {
-      unless_failed(*message.split, [&] { read_inputs(*message.split); });
-      return message;
-    });
-    Dispatch dispatch(graph, flow::serial, [&](const Message& message, auto& ports) { route(message, ports); });
-    flow::function_node<Message, Message> on_host(graph, flow::unlimited, [&](const Message& m) { return map(m); });
-    OnDevice on_device(graph, flow::unlimited, [&](const Message& message, OnDevice::gateway_type& gateway) {
+    Step load(graph, flow::unlimited, step(&Job::load));
+    flow::sequencer_node<Message> loaded(graph, number);
+    Step place(graph, flow::serial, step(&Job::place));
+    Dispatch dispatch(graph, flow::serial, [&](const Message& ticket, auto& outputs) { route(ticket, outputs); });
+    Step on_host(graph, flow::unlimited, step(&Job::map));
+    OnDevice on_device(graph, flow::unlimited, [&](const Message& ticket, OnDevice::gateway_type& gateway) {
       gateway.reserve_wait();
-      message.worker->station->submit([this, message, &gateway] {
-        gateway.try_put(map(message));
+      ticket->worker->station->submit([this, ticket, &gateway]() mutable {
+        gateway.try_put(unless_failed(&Job::map, std::move(ticket)));
         gateway.release_wait();
       });
     });
-    flow::sequencer_node<Message> in_order(graph, [](const Message& message) { return message.split->number; });
-    flow::function_node<Message> commit(graph, flow::serial, [&](const Message& m) { commit_split(*m.split); });
+    Step prepare(graph, flow::unlimited, step(&Job::prepare));
+    flow::sequencer_node<Message> prepared(graph, number);
+    flow::function_node<Message> commit(graph, flow::serial, [&](const Message& ticket) { retire(ticket); });
 
     make_edge(cut, limit);
     make_edge(limit, load);
-    make_edge(load, dispatch);
+    make_edge(load, loaded);
+    make_edge(loaded, place);
+    make_edge(place, dispatch);
     make_edge(flow::output_port<ToHost>(dispatch), on_host);
     make_edge(flow::output_port<ToDevice>(dispatch), on_device);
-    make_edge(flow::output_port<ToCommit>(dispatch), in_order);
+    make_edge(flow::output_port<ToSink>(dispatch), prepare);
     make_edge(on_host, dispatch);
     make_edge(on_device, dispatch);
-    make_edge(in_order, commit);
+    make_edge(prepare, prepared);
+    make_edge(prepared, commit);
     make_edge(commit, limit.decrementer());
     cut.activate();
     graph.wait_for_all();
   }
 
   /// Errors travel with their splits, so that the job's error is the first in the order of the records.
-  template <class Step>
-  void unless_failed(Split& split, const Step& step) {
+  Message unless_failed(void (Job::*work)(Ticket&), Message ticket) {
     try {
-      if (!split.error && !failed_) step();
+      if (!ticket->error && !failed_) (this->*work)(*ticket);
     } catch (...) {
-      split.error = std::current_exception();
+      ticket->error = std::current_exception();
     }
+    return ticket;
   }
 
-  Message next_split(tbb::flow_control& control) {
-    const std::int64_t count = std::min({next_split_records_, plan_.split_records, stage_.size() - cut_records_});
-    if (count == 0 || failed_) {
+  Message next_ticket(tbb::flow_control& control) {
+    const Message ticket = ended_ ? nullptr : unless_failed(&Job::cut, std::make_shared<Ticket>());
+    if (!ticket || (ended_ && !ticket->error) || failed_) {
       control.stop();
       return {};
     }
-    Message message{std::make_shared<Split>(Split{cut_splits_++, {cut_records_, count}, plan_.block_records})};
-    cut_records_ += count;
-    next_split_records_ = std::max(next_split_records_, cut_records_);
-    return message;
+    ended_ = ticket->error != nullptr;
+    ticket->number = cut_splits_++;
+    return ticket;
   }
 
-  void read_inputs(Split& split) const {
-    Frame& frame = split.frame;
-    for (const auto& [layout, source, results] : stage_.ports) {
-      const Records& records = split.inputs.emplace_back(source ? source->read(frame.first, frame.count) : Records{});
-      frame.rows.push_back(source ? const_cast<std::byte*>(records.rows.get()) : results + frame.first * layout.bytes);
+  void cut(Ticket& ticket) {
+    if (stream_) {
+      ticket.parse = stream_->next();
+      ended_ = !ticket.parse;
+      return;
     }
-    split.tables = allocate(split.blocks() * stage_.table_bytes());
+    ticket.frame = {cut_records_, std::min({next_split_records_, plan_.split_records, size_ - cut_records_})};
+    ended_ = ticket.frame.count == 0;
+    cut_records_ += ticket.frame.count;
+    next_split_records_ = std::max(next_split_records_, cut_records_);
+    ticket.block_records = plan_.block_records;
+    ticket.records_after = size_ - cut_records_;
+    ticket.progress = {"mapping", cut_records_, size_};
   }
 
-  Message map(Message message) {
-    if (!failed_) message.attempt = crew_.map(*message.worker, *message.split);
-    return message;
+  void load(Ticket& ticket) {
+    ticket.inputs.resize(stage_.ports.size());
+    if (stream_) ticket.finish = std::exchange(ticket.parse, {})();
+    for (std::size_t port = 0; port < stage_.ports.size() && !stream_; ++port) {
+      const SourcePointer& source = stage_.ports[port].source;
+      if (source) ticket.inputs[port] = source->read(ticket.frame.first, ticket.frame.count);
+    }
   }
 
-  void route(const Message& message, Dispatch::output_ports_type& ports) {
-    Split& split = *message.split;
-    if (message.worker != nullptr) crew_.finished(*message.worker, split, message.attempt);
-    if (split.error || failed_ || (message.worker != nullptr && message.attempt == Attempt::Mapped)) {
-      std::get<ToCommit>(ports).try_put(message);
-    } else if (message.attempt == Attempt::Faulted) {
-      crew_.assign_to_host(split);
-      std::get<ToHost>(ports).try_put({message.split, &crew_.host()});
+  void place(Ticket& ticket) {
+    if (stream_) place_in_stream(ticket);
+    Frame& frame = ticket.frame;
+    for (std::size_t i = 0; i < stage_.ports.size(); ++i) {
+      const Port& port = stage_.ports[i];
+      std::byte* all = port.is_result() ? sink_.results() : port.results;
+      if (port.source) {
+        frame.rows.push_back(const_cast<std::byte*>(ticket.inputs[i].rows.get()));
+      } else if (all != nullptr) {
+        frame.rows.push_back(all + frame.first * port.layout.bytes);
+      } else {
+        frame.rows.push_back(ticket.own_rows.emplace_back(allocate(frame.count * port.layout.bytes)).get());
+      }
+    }
+    ticket.tables = allocate(ticket.blocks() * stage_.table_bytes());
+  }
+
+  void place_in_stream(Ticket& ticket) {
+    const auto [records, done, total] = std::exchange(ticket.finish, {})();
+    ticket.inputs.front() = records;
+    ticket.frame = {std::exchange(placed_records_, placed_records_ + records.count), records.count};
+    ticket.block_records = std::max<std::int64_t>(records.count, 1);
+    const double share_left = total > 0 && done > 0 ? static_cast<double>(total - done) / static_cast<double>(done) : 1;
+    ticket.records_after = static_cast<std::int64_t>(std::max(share_left, 0.0) * static_cast<double>(placed_records_));
+    ticket.progress = {"reading", done, total};
+  }
+
+  void map(Ticket& ticket) { ticket.attempt = crew_->map(*ticket.worker, ticket); }
+
+  void route(const Message& ticket, Dispatch::output_ports_type& outputs) {
+    const bool is_back = ticket->worker != nullptr;
+    if (is_back) crew_->finished(*ticket->worker, *ticket, ticket->attempt);
+    if (!is_back) records_after_ = ticket->records_after;
+    if (!crew_ || ticket->error || failed_ || ticket->frame.count == 0 ||
+        (is_back && ticket->attempt == Attempt::Mapped)) {
+      std::get<ToSink>(outputs).try_put(ticket);
+    } else if (ticket->attempt == Attempt::Faulted) {
+      ticket->worker = &crew_->assign_to_host(*ticket);
+      std::get<ToHost>(outputs).try_put(ticket);
     } else {
-      if (message.worker != nullptr) waiting_ += split.frame.count;
-      ready_.emplace(split.number, message.split);
+      ready_records_ += ticket->frame.count;
+      ready_.emplace(ticket->number, ticket);
     }
 
     for (; !ready_.empty(); ready_.erase(ready_.begin())) {
-      const std::shared_ptr<Split>& next = ready_.begin()->second;
-      Worker* worker = crew_.assign(*next, waiting_);
-      if (worker == nullptr) break;
-      waiting_ -= next->frame.count;
-      (worker->station == nullptr ? std::get<ToHost>(ports) : std::get<ToDevice>(ports)).try_put({next, worker});
+      const Message& next = ready_.begin()->second;
+      next->worker = crew_->assign(*next, ready_records_ + records_after_);
+      if (next->worker == nullptr) break;
+      ready_records_ -= next->frame.count;
+      (next->worker->station == nullptr ? std::get<ToHost>(outputs) : std::get<ToDevice>(outputs)).try_put(next);
     }
   }
 
-  void commit_split(Split& split) {
-    unless_failed(split, [&] {
-      merge_tables(split);
-      runtime_.report({"mapping", split.frame.first + split.frame.count, stage_.size()});
-    });
-    if (split.error && !failed_.exchange(true)) error_ = split.error;
-    split.inputs.clear();
-    split.tables.reset();
+  void prepare(Ticket& ticket) {
+    ticket.commit = sink_.prepare(ticket);
+    ticket.inputs.clear();
   }
 
-  void merge_tables(const Split& split) const {
-    if (stage_.keys == 0) return;
-    constexpr std::int64_t bytes_per_task = 256 << 10;
-    const std::int64_t keys_per_task = divide_up(bytes_per_task, split.blocks() * stage_.slot.bytes);
-    tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, stage_.keys, keys_per_task), [&](const auto& keys) {
-      for (std::int64_t block = 0; block < split.blocks(); ++block) {
-        stage_.merge(table_.get(), split.tables.get() + block * stage_.table_bytes(), keys.begin(), keys.end());
-      }
-    });
+  void commit(Ticket& ticket) {
+    ticket.commit();
+    for (std::size_t port = 0; port < totals_.size(); ++port) {
+      if (stage_.ports[port].total == nullptr) continue;
+      const auto* counts = reinterpret_cast<const std::int64_t*>(ticket.frame.rows[port]);
+      totals_[port] = std::reduce(counts, counts + ticket.frame.count, totals_[port]);
+    }
+    runtime_.report(ticket.progress);
+  }
+
+  void retire(const Message& ticket) {
+    unless_failed(&Job::commit, ticket);
+    if (ticket->error && !failed_.exchange(true)) error_ = ticket->error;
+    *ticket = {};  // nodes keep their last messages
   }
 
   Runtime& runtime_;
   const Stage& stage_;
+  Sink& sink_;
+  std::int64_t size_;
   Plan plan_;
-  Crew crew_;
+  std::optional<Crew> crew_;
+  std::unique_ptr<Stream> stream_;
+  std::atomic<bool> failed_ = false;
 
   // Each group belongs to one serial node.
   std::int64_t next_split_records_;
   std::int64_t cut_records_ = 0;
   std::size_t cut_splits_ = 0;
+  bool ended_ = false;
 
-  std::map<std::size_t, std::shared_ptr<Split>> ready_;
-  std::int64_t waiting_;
+  std::int64_t placed_records_ = 0;
 
-  std::shared_ptr<std::byte> table_;
+  std::map<std::size_t, Message> ready_;
+  std::int64_t ready_records_ = 0;
+  std::int64_t records_after_ = 0;
+
+  std::vector<std::int64_t> totals_;
   std::exception_ptr error_;
-
-  std::atomic<bool> failed_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<std::byte> run(Runtime& runtime, const Stage& stage) {
-  std::shared_ptr<std::byte> table;
-  try {
-    table = Job(runtime, stage).run();
-  } catch (const TaintedJob&) {
-    table = Job(runtime, stage).run();  // on the host, now that the kernel is distrusted
-  }
-  for (const auto& call : stage.on_success) call();
-  return table;
-}
+void run_job(Runtime& runtime, const Stage& stage, Sink& sink) { Job(runtime, stage, sink).run(); }
 
 }  // namespace yoke

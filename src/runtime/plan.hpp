@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "shuffle/budget.hpp"
 #include "yoke/options.hpp"
 #include "yoke/stage.hpp"
 
@@ -16,8 +17,11 @@ struct Plan {
   std::int64_t split_records;
   /// The most splits that may be in memory at once.
   int splits_in_flight;
+  /// How many splits keep the host's threads busy.
+  int host_slots;
 };
 
-Plan plan_job(const Stage& stage, const EngineOptions& options);
+/// A stream cuts itself: each of its pieces is a split of one block.
+Plan plan_job(const Stage& stage, const EngineOptions& options, const Budget& budget, bool results_in_place);
 
 }  // namespace yoke

@@ -38,7 +38,8 @@ Runtime::Runtime(EngineOptions options, FindDevices find_devices)
     : options_(settled(std::move(options))),
       find_devices_(std::move(find_devices)),
       uses_host_(automatic()),
-      arena_(options_.threads) {
+      arena_(options_.threads),
+      budget_(options_.memory, options_.spill_dir) {
   if (!automatic()) open_named_devices();
 }
 

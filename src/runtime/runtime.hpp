@@ -8,6 +8,7 @@
 #include "runtime/station.hpp"
 #include "runtime/traces.hpp"
 #include "schedule/history.hpp"
+#include "shuffle/budget.hpp"
 
 namespace yoke {
 
@@ -29,6 +30,7 @@ class Runtime {
   void report(const Progress& progress);
 
   tbb::task_arena& arena() { return arena_; }
+  Budget& budget() { return budget_; }
   Ledger& ledger() { return ledger_; }
   Traces& traces() { return traces_; }
   History& history() { return history_; }
@@ -40,6 +42,7 @@ class Runtime {
   FindDevices find_devices_;
   bool uses_host_ = false;
   tbb::task_arena arena_;
+  Budget budget_;
   Ledger ledger_;
   Traces traces_{ledger_};
   History history_;

@@ -4,10 +4,10 @@
 
 namespace yoke {
 
-Trace Traces::get(const Stage& stage) {
+void Traces::verify(Trace& traced, const Stage& stage) {
   constexpr std::size_t suspicious_variants = 8;
   constexpr std::size_t most_remembered = 1 << 16;
-  Trace traced = trace(stage);
+
   // Verification runs loops to the heights of the broadcasts, so new heights need it again.
   std::uint64_t verified_as = traced.fingerprint;
   for (const auto& entry : traced.shared.entries) verified_as = random_bits(verified_as, entry.rows);
@@ -15,9 +15,9 @@ Trace Traces::get(const Stage& stage) {
   for (const Buffer& buffer : traced.program.buffers) shape = random_bits(shape, buffer.row_bytes);
 
   std::unique_lock lock(mutex_);
-  if (verified_.contains(verified_as)) return traced;
+  if (verified_.contains(verified_as)) return;
   lock.unlock();
-  verify(traced, stage);
+  yoke::verify(traced, stage);
   lock.lock();
   if (verified_.size() == most_remembered) verified_.clear();
   verified_.insert(verified_as);
@@ -29,7 +29,6 @@ Trace Traces::get(const Stage& stage) {
         "a functor needs a new kernel for each job, because a value that it captures keeps changing: "
         "pass that value with yoke::broadcast");
   }
-  return traced;
 }
 
 void Traces::distrust(const Trace& traced) {

@@ -9,14 +9,14 @@
 
 namespace yoke {
 
-/// Traces each submission anew, so that no captured value goes stale, and remembers what is known of each trace.
+/// What is known of each trace. Every submission is traced anew, so that no captured value goes stale.
 /// Thread-safe.
 class Traces {
  public:
   explicit Traces(Ledger& ledger) : ledger_(ledger) {}
 
-  /// A verified trace. Throws TraceError.
-  Trace get(const Stage& stage);
+  /// yoke::verify, unless the same trace has passed before.
+  void verify(Trace& traced, const Stage& stage);
 
   /// Marks a kernel that has disagreed with its functor.
   void distrust(const Trace& traced);

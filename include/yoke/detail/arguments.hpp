@@ -27,9 +27,13 @@ template <class T>
 inline constexpr bool is_dense<Dense<T>> = true;
 
 inline int add_port(Stage& stage, Port port) {
-  if (port.source && !stage.ports.empty() && port.source->size() != stage.size()) {
+  if (port.source && !stage.ports.empty() && std::min(port.source->size(), stage.source().size()) == Source::streamed) {
+    throw UsageError(
+        "a dataset that is read from a file has no length yet: call cache() before pairing it with another");
+  }
+  if (port.source && !stage.ports.empty() && port.source->size() != stage.source().size()) {
     throw UsageError("a dataset or state of " + std::to_string(port.source->size()) +
-                     " records cannot accompany a dataset of " + std::to_string(stage.size()));
+                     " records cannot accompany a dataset of " + std::to_string(stage.source().size()));
   }
   stage.ports.push_back(std::move(port));
   return static_cast<int>(stage.ports.size()) - 1;
@@ -108,7 +112,10 @@ class ResultArgument {
   using Native = T*;
   using Traced = ir::Traced<T>*;
 
-  ResultArgument(Stage& stage, std::byte* results) : port_(add_port(stage, {Layout::of<T>(), nullptr, results})) {}
+  ResultArgument(Stage& stage, Port port) {
+    port.layout = Layout::of<T>();
+    port_ = add_port(stage, std::move(port));
+  }
 
   auto native(const Frame& frame) const {
     return [rows = reinterpret_cast<T*>(frame.rows[port_])](std::int64_t i) { return rows + i; };
@@ -133,7 +140,7 @@ class StateArgument {
   StateArgument(Stage& stage, const State<T>& state)
       : before_(stage,
                 std::make_shared<MemorySource>(Layout::of<T>(), Records{state.halves_->current, state.size_}, false)),
-        after_(stage, state.halves_->next.get()) {
+        after_(stage, {.layout = {}, .results = state.halves_->next.get()}) {
     stage.on_success.emplace_back([halves = state.halves_] { halves->current.swap(halves->next); });
   }
 
@@ -156,6 +163,17 @@ class StateArgument {
   ResultArgument<T> after_;
 };
 
+class CounterArgument : public ResultArgument<std::int64_t> {
+ public:
+  CounterArgument(Stage& stage, const Counter& counter)
+      : ResultArgument(stage, {.layout = {}, .total = counter.total_.get()}) {}
+
+  auto native(const Frame& frame) const {
+    return [at = ResultArgument::native(frame)](std::int64_t i) { return &(*at(i) = 0); };
+  }
+};
+
+inline CounterArgument bind(Stage& stage, const Counter& counter) { return {stage, counter}; }
 template <class T>
 BroadcastArgument<T> bind(Stage& /*stage*/, const Broadcast<T>& broadcast) {
   return BroadcastArgument<T>(*broadcast.value);
@@ -168,7 +186,7 @@ template <class Data>
 auto bind(Stage& stage, const Data& dataset) {
   static_assert(
       requires { dataset.source(); },
-      "after the functor come yoke::broadcast(value), a yoke::State, or a dataset of the same length");
+      "after the functor come yoke::broadcast(value), a yoke::State, a yoke::Counter, or a dataset of the same length");
   return RecordArgument<typename Data::Record>(stage, dataset.source());
 }
 

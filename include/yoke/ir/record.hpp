@@ -17,6 +17,7 @@ enum class Op : std::uint8_t {
   Constant,  // bits in `immediate`
   Copy,
   Convert,
+  Reinterpret,  // the same bits as another type of their size
   Negate,
   Not,
   Complement,

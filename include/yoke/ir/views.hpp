@@ -38,9 +38,11 @@ struct Place {
     ir::for_each_offset<T>(value, [&]<class Leaf>(Leaf& leaf, std::int64_t at) {
       const Attributes address{.immediate = buffer, .offset = offset + at};
       if constexpr (View<Leaf>) {
-        // A Row keeps its host address, which lies in the next buffer, its pool.
-        static_assert(!Integer<Column>, "the elements of a row or broadcast cannot be rows or text");
-        leaf = Leaf({buffer + 1, load<std::int64_t>(offset + at)}, 0, load<int>(offset + at + sizeof(void*)));
+        // A Row keeps its host address. Its pool is the odd buffer of a pair, and holds any rows within rows too.
+        const std::int64_t skip = offset + at;
+        Place whole = *this;
+        if constexpr (Integer<Column>) whole.row += ir::to_index(column) * std::int64_t{sizeof(T)};
+        leaf = Leaf({buffer | 1, whole.load<std::int64_t>(skip)}, 0, whole.load<int>(skip + sizeof(void*)));
       } else if constexpr (Integer<Column>) {
         leaf =
             Leaf(define(Op::Load, type_of<Plain<Leaf>>(), {row.read(), columns_of<T, Plain<Leaf>>(column)}, address));
@@ -92,6 +94,12 @@ class DenseRow {
   auto begin() const { return ir::begin_elements(*this); }
   std::default_sentinel_t end() const { return {}; }
 
+  template <Integer Begin, Integer End>
+  Span<T> slice(const Begin& begin, const End& end) const {
+    return Span<T>(*this).slice(begin, end);
+  }
+  operator Span<T>() const { return {place_, 0, size_}; }
+
  private:
   Place place_;
   int size_;
@@ -108,22 +116,35 @@ class Span {
       : place_(place), skipped_(skipped), size_(size) {}
   /// All of a shared buffer.
   explicit Span(int buffer) : Span({buffer, 0}, 0, rows_of(buffer)) {}
+  /// All of a local array.
+  Span(Handle array, int size) : array_(array), size_(size) {}
+  template <std::convertible_to<std::string_view> String>
+    requires std::same_as<T, char> && (!std::same_as<String, Text>)
+  Span(const String& string) : Span(Text(string)) {}
   /// Host memory, such as a string literal, which is copied.
   Span(Row<T> plain) : Span(share_copy(std::as_bytes(std::span(plain.data(), plain.size())), sizeof(T))) {}
 
   Value<int> size() const { return size_; }
   template <Integer N>
   Traced<T> operator[](const N& index) const {
-    return place_.template load<T>(0, skipped_ + ir::to_index(index));
+    const Index element = skipped_ + ir::to_index(index);
+    if constexpr (Scalar<T>) {
+      if (array_.reg >= 0) return Value<T>(Value<T>(array_, ir::apply<int>(Op::Copy, element).read()).read());
+    }
+    return place_.template load<T>(0, element);
   }
   template <Integer Begin, Integer End>
   Span slice(const Begin& begin, const End& end) const {
-    return {place_, skipped_ + ir::to_index(begin), ir::apply<int>(Op::Subtract, end, begin)};
+    Span part = *this;
+    part.skipped_ += ir::to_index(begin);
+    part.size_ = ir::apply<int>(Op::Subtract, end, begin);
+    return part;
   }
   auto begin() const { return ir::begin_elements(*this); }
   std::default_sentinel_t end() const { return {}; }
 
  private:
+  Handle array_;  // if the elements are a local array's, and not at `place_`
   Place place_;
   Index skipped_;
   Value<int> size_;
@@ -147,6 +168,9 @@ class MatrixView {
   int columns_;
 };
 
+template <class T>
+inline constexpr bool is_traced<DenseRow<T>> = true;
+
 /// A record's own array. It cannot be copied; pass it to helpers by reference.
 template <Scalar T>
 class LocalArray {
@@ -166,11 +190,19 @@ class LocalArray {
   Value<T>& operator[](const N& index) const {
     return elements_.emplace_front(array_, ir::apply<int>(Op::Copy, index).read());
   }
+  template <Integer Begin, Integer End>
+  Span<T> slice(const Begin& begin, const End& end) const {
+    return Span<T>(*this).slice(begin, end);
+  }
+  operator Span<T>() const { return {array_, size_}; }
 
  private:
   Handle array_;
   int size_;
   mutable std::forward_list<Value<T>> elements_;  // keeps alive the references handed out
 };
+
+template <class T>
+inline constexpr bool is_traced<LocalArray<T>> = true;
 
 }  // namespace yoke::ir

@@ -1,0 +1,318 @@
+#pragma once
+
+// Where a job's emits go. Each kind describes its output in a Stage, and has a `native` and a `traced` form that do the
+// same thing.
+
+#include <limits>
+#include <tuple>
+#include <type_traits>
+
+#include "yoke/combiners.hpp"
+#include "yoke/detail/arguments.hpp"
+#include "yoke/detail/key_table.hpp"
+#include "yoke/detail/region.hpp"
+
+namespace yoke::detail {
+
+/// For a job whose functor returns its result.
+struct NoEmits {
+  static constexpr bool traceable = true;
+
+  NoEmits native(std::byte* /*table*/, KeyTable& /*emitted*/) const { return {}; }
+  NoEmits traced() const { return {}; }
+  template <class... Values>
+  void emit(const Values&... /*values*/) const {
+    static_assert(sizeof...(Values) == 0, "transform and filter take their result from `return`: to emit, use map");
+  }
+};
+
+[[noreturn]] void key_out_of_range(std::int64_t record, std::int64_t key, std::int64_t keys);
+
+inline std::int64_t checked_key_count(std::int64_t keys) {
+  if (keys < 0 || keys > std::numeric_limits<int>::max()) throw UsageError("a job has 0 to 2^31 - 1 dense keys");
+  return keys;
+}
+
+template <class Key>
+std::int64_t checked_key(std::int64_t record, const Key& key, std::int64_t keys) {
+  static_assert(std::is_integral_v<Key> || std::is_enum_v<Key>,
+                "reduce_to_index takes integer keys: convert with yoke::cast<int>(key)");
+  const auto row = static_cast<std::int64_t>(key);
+  if (row < 0 || row >= keys) key_out_of_range(record, row, keys);
+  return row;
+}
+
+template <class Key, class Use>
+void with_checked_key(const Key& key, const Use& use) {
+  ir::serial([&] {
+    const ir::Index row = yoke::cast<std::int64_t>(key);
+    ir::when(
+        yoke::cast<std::uint64_t>(row) < yoke::cast<std::uint64_t>(ir::rows_of(Buffer::table)), [&] { use(row); },
+        [] { ir::effect(ir::Op::Fault); });
+  });
+}
+
+/// Combines into an array with a slot for each key in [0, keys). A value without a key goes to slot 0.
+template <class Fold>
+class IndexEmits {
+ public:
+  static constexpr bool traceable = Fold::traceable;
+
+  IndexEmits(Stage& stage, std::int64_t keys, const Fold& fold) : fold_(fold), keys_(keys), bytes_(fold.slot().bytes) {
+    stage.keys = checked_key_count(keys);
+    stage.slot = fold.slot();
+    stage.clear = [this](std::byte* table, std::int64_t begin, std::int64_t end) {
+      const Fold own = fold_;
+      for (auto key = begin; key < end; ++key) own.clear(NativePlace{table + key * bytes_});
+    };
+    stage.merge = [this](std::byte* table, std::byte* other, std::int64_t begin, std::int64_t end) {
+      for (auto at = begin * bytes_; at < end * bytes_; at += bytes_)
+        fold_.merge(NativePlace{table + at}, NativePlace{other + at});
+    };
+    if constexpr (traceable) {
+      stage.trace_clear = [this] { fold_.clear(ir::Place{Buffer::table, ir::this_record()}); };
+      stage.trace_merge = [this] {
+        const ir::Index key = ir::this_record();
+        fold_.merge(ir::Place{Buffer::table, key}, ir::Place{Buffer::other_table, key});
+      };
+    }
+  }
+
+  struct Native {
+    Fold fold;
+    std::byte* table;
+    std::int64_t keys;
+    std::int64_t bytes;
+
+    template <class Key, class Value>
+    void emit(std::int64_t record, const Key& key, const Value& value) const {
+      fold.add(NativePlace{table + detail::checked_key(record, key, keys) * bytes}, value);
+    }
+    template <class Value>
+    void emit(std::int64_t record, const Value& value) const {
+      emit(record, 0, value);
+    }
+  };
+  Native native(std::byte* table, KeyTable& /*emitted*/) const { return {fold_, table, keys_, bytes_}; }
+
+  struct Traced {
+    const Fold& fold;
+
+    template <class Key, class Value>
+    void emit(const ir::Index& /*record*/, const Key& key, const Value& value) const {
+      detail::with_checked_key(key, [&](const ir::Index& row) { fold.add(ir::Place{Buffer::table, row}, value); });
+    }
+    template <class Value>
+    void emit(const ir::Index& record, const Value& value) const {
+      emit(record, 0, value);
+    }
+  };
+  Traced traced() const { return {fold_}; }
+
+ private:
+  const Fold& fold_;
+  std::int64_t keys_;
+  std::int64_t bytes_;
+};
+
+/// Appends records of type T, in order. `emit(a, b)` gives the two members of one.
+template <class T>
+class AppendEmits {
+ public:
+  static constexpr bool traceable = true;
+
+  AppendEmits(Stage& stage, Layout layout) : bytes_(layout.bytes) { stage.emitted = std::move(layout); }
+
+  struct Native {
+    RecordBuffer& rows;
+    std::int64_t bytes;
+
+    template <class Value>
+    void emit(std::int64_t /*record*/, const Value& value) const {
+      if constexpr (is_dense<T>) {
+        const Row<typename T::value_type> row = value;
+        if (std::ssize(std::as_bytes(std::span(row))) != bytes) throw UsageError("an emitted row has the wrong length");
+        rows.add_rows(reinterpret_cast<const std::byte*>(row.data()), 1);
+      } else {
+        rows.add(detail::convert<T>(NativePlace{}, value));
+      }
+    }
+    template <class Key, class Value>
+    void emit(std::int64_t record, const Key& key, const Value& value) const {
+      emit(record, std::tie(key, value));
+    }
+  };
+  Native native(std::byte* /*table*/, KeyTable& emitted) const { return {emitted.rows, bytes_}; }
+
+  template <class Value>
+  void emit(const ir::Index& /*record*/, const Value& value) const {
+    ir::serial([&] {
+      if constexpr (is_dense<T>) {
+        using Element = typename T::value_type;
+        if (value.size() * std::int64_t{sizeof(Element)} != bytes_)
+          throw UsageError("an emitted row has the wrong length");
+        detail::claim(bytes_, 0, [&](const ir::Index& row, ir::Index& /*pool*/) {
+          for (auto j : ir::Range<int>(0, value.size())) ir::Place{Buffer::emitted, row}.store<Element>(value[j], 0, j);
+        });
+      } else {
+        detail::append_row<T>(bytes_, ir::lift<T>(value), [](const ir::Index& /*row*/) {});
+      }
+    });
+  }
+  template <class Key, class Value>
+  void emit(const ir::Index& record, const Key& key, const Value& value) const {
+    emit(record, std::tie(key, value));
+  }
+  AppendEmits traced() const { return *this; }
+
+ private:
+  std::int64_t bytes_;
+};
+
+/// Appends pairs whose keys lie in [0, keys).
+template <class V>
+class IndexedAppendEmits {
+ public:
+  using Pair = KeyValue<int, V>;
+  static constexpr bool traceable = true;
+
+  IndexedAppendEmits(Stage& stage, std::int64_t keys) : keys_(stage.keys = checked_key_count(keys)) {
+    stage.emitted = Layout::of<Pair>();
+  }
+
+  struct Native {
+    RecordBuffer& rows;
+    std::int64_t keys;
+
+    template <class Key, class Value>
+    void emit(std::int64_t record, const Key& key, const Value& value) const {
+      rows.add(
+          Pair{static_cast<int>(detail::checked_key(record, key, keys)), detail::convert<V>(NativePlace{}, value)});
+    }
+  };
+  Native native(std::byte* /*table*/, KeyTable& emitted) const { return {emitted.rows, keys_}; }
+
+  template <class Key, class Value>
+  void emit(const ir::Index& /*record*/, const Key& key, const Value& value) const {
+    detail::with_checked_key(key, [&](const ir::Index& row) {
+      const auto index = yoke::cast<int>(row);
+      detail::append_row<Pair>(sizeof(Pair), ir::lift<Pair>(std::tie(index, value)), [](const ir::Index& /*row*/) {});
+    });
+  }
+  IndexedAppendEmits traced() const { return *this; }
+
+ private:
+  std::int64_t keys_;
+};
+
+/// Combines into a hash table with a row for each key: the key, then the combiner's slot.
+template <class K, class Fold>
+class KeyedEmits {
+  static constexpr std::int64_t slot_at = (sizeof(K) + 7) & ~7;
+  /// A block that has so many keys after so many emits gains nothing by combining, and appends the rest as they come.
+  static constexpr std::int64_t trial_emits = 4096;
+  static constexpr std::int64_t trial_keys = 4000;
+
+ public:
+  using Result = KeyValue<K, typename Fold::Result>;
+  static constexpr bool traceable = Fold::traceable;
+
+  KeyedEmits(Stage& stage, const Fold& fold) : fold_(fold), bytes_(slot_at + ((fold.slot().bytes + 7) & ~7)) {
+    stage.emitted = Layout::of<K>();
+    stage.emitted->bytes = bytes_;
+    for (const auto& [offset, type, count] : fold.slot().scalars)
+      stage.emitted->scalars.push_back({slot_at + offset, type, count});
+
+    Keyed& keyed = stage.keyed.emplace(Keyed{Layout::of<Result>()});
+    keyed.hash = [this](const Records& rows, std::uint64_t* hashes) {
+      for (std::int64_t i = 0; i < rows.count; ++i) hashes[i] = yoke::hash(key_of(rows.rows.get() + i * bytes_));
+    };
+    keyed.merge = [this](const Records& rows, KeyTable& table) {
+      const Native into{fold_, table};
+      auto* row = const_cast<std::byte*>(rows.rows.get());
+      for (std::int64_t i = 0; i < rows.count; ++i, row += bytes_) {
+        fold_.merge(into.find_or_add(key_of(row)), NativePlace{row + slot_at});
+      }
+    };
+    keyed.finish = [this](std::byte* row, RecordBuffer& results) {
+      results.add(Result{key_of(row), fold_.result(NativePlace{row + slot_at})});
+    };
+  }
+
+  struct Native {
+    Fold fold;
+    KeyTable& table;
+    std::int64_t emits = 0;
+    bool combines = true;
+
+    NativePlace find_or_add(const K& key) const {
+      return {table.find_or_add(key, [&](std::byte* row) { fold.clear(NativePlace{row + slot_at}); }) + slot_at};
+    }
+
+    template <class Key, class Value>
+    void emit(std::int64_t /*record*/, const Key& key, const Value& value) {
+      const K own = detail::convert<K>(NativePlace{}, key);
+      if (emits++ == trial_emits) combines = table.rows.count() < trial_keys;
+      const NativePlace slot = combines ? find_or_add(own) : NativePlace{table.rows.add(own) + slot_at};
+      if (!combines) fold.clear(slot);
+      fold.add(slot, value);
+    }
+  };
+  Native native(std::byte* /*table*/, KeyTable& emitted) const { return {fold_, emitted}; }
+
+  template <class Key, class Value>
+  void emit(const ir::Index& /*record*/, const Key& key, const Value& value) const {
+    ir::serial([&] {
+      const ir::Traced<K> own = ir::lift<K>(key);
+      const ir::Index slots = count_emit();
+      ir::Index row;
+      ir::Index entry;
+      when(slots > 0, [&] { find(own, slots, row, entry); });
+      when(row == 0, [&] {
+        detail::append_row<K>(bytes_, own, [&](const ir::Index& added) {
+          row = added;
+          fold_.clear(ir::Place{Buffer::emitted, row + slot_at});
+          when(slots > 0, [&] { ir::Place{Buffer::emitted, entry}.store<std::int64_t>(row, 0); });
+        });
+      });
+      when(row != 0, [&] { fold_.add(ir::Place{Buffer::emitted, row + slot_at}, value); });
+    });
+  }
+  KeyedEmits traced() const { return *this; }
+
+ private:
+  static const K& key_of(const std::byte* row) { return *reinterpret_cast<const K*>(row); }
+
+  template <class Then>
+  static void when(const ir::Value<bool>& condition, const Then& then) {
+    ir::when(condition, then, [] {});
+  }
+
+  /// Returns the slots of the region's index; 0 once it has stopped combining.
+  ir::Index count_emit() const {
+    const ir::Index emits = region(&Region::emits);
+    set_region(&Region::emits, emits + 1);
+    when(emits == std::int64_t{trial_emits}, [&] {
+      when(region(&Region::rows) - region(&Region::rows_begin) >= trial_keys * bytes_,
+           [] { set_region(&Region::index_slots, 0); });
+    });
+    return region(&Region::index_slots);
+  }
+
+  /// Gives the place of the key's row, or 0, and of its entry in the index.
+  static void find(const ir::Traced<K>& key, const ir::Index& slots, ir::Index& row, ir::Index& entry) {
+    const ir::Index home = yoke::cast<std::int64_t>(yoke::hash(key) >> 2);
+    for (auto probe : ir::Range<int, false>(0, 0)) {
+      entry = region(&Region::index) + 8 * ((home + probe) & (slots - 1));
+      row = ir::Place{Buffer::emitted, entry}.load<std::int64_t>(0);
+      ir::Value<bool> ends = row == 0;
+      when(!ends, [&] { ends = yoke::equal(ir::Place{Buffer::emitted, row}.load<K>(0), key); });
+      if (ends) break;
+    }
+  }
+
+  const Fold& fold_;
+  std::int64_t bytes_;
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,196 @@
+// The operations of yoke/stage.hpp, each a job with its own kind of sink.
+
+#include <tbb/parallel_for.h>
+
+#include "runtime/crew.hpp"
+#include "runtime/job.hpp"
+#include "shuffle/hash_shuffle.hpp"
+#include "shuffle/index_shuffle.hpp"
+#include "shuffle/sorter.hpp"
+#include "yoke/collector.hpp"
+
+namespace yoke {
+namespace {
+
+class TableSink final : public Sink {
+ public:
+  explicit TableSink(const Stage& stage) : stage_(stage), table_(allocate(stage.table_bytes())) {
+    stage.clear(table_.get(), 0, stage.keys);
+  }
+
+  Commit prepare(Split& split) override {
+    return [this, &split] { merge(split); };
+  }
+  std::shared_ptr<std::byte> finish() { return table_; }
+
+ private:
+  void merge(const Split& split) const {
+    constexpr std::int64_t bytes_per_task = 256 << 10;
+    const std::int64_t keys_per_task = divide_up(bytes_per_task, split.blocks() * stage_.slot.bytes + 1);
+    tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, stage_.keys, keys_per_task), [&](const auto& keys) {
+      for (std::int64_t block = 0; block < split.blocks(); ++block) {
+        stage_.merge(table_.get(), split.tables.get() + block * stage_.table_bytes(), keys.begin(), keys.end());
+      }
+    });
+  }
+
+  const Stage& stage_;
+  std::shared_ptr<std::byte> table_;
+};
+
+/// Stores what is emitted, or the rows of the result port: where they fit, those are written in place.
+class StoreSink final : public Sink {
+ public:
+  StoreSink(Budget& budget, const Stage& stage)
+      : port_(std::ranges::find_if(stage.ports, &Port::is_result) - stage.ports.begin()),
+        layout_(stage.emitted ? *stage.emitted : stage.ports[port_].layout),
+        collector_(budget, layout_) {
+    const std::int64_t size = stage.source().size();
+    const std::shared_ptr<Hold> hold = budget.hold();
+    if (!stage.emitted && size != Source::streamed && hold->resize(size * layout_.bytes)) {
+      in_place_ = {held_under(hold, allocate(size * layout_.bytes)), size};
+    }
+  }
+
+  std::byte* results() override { return const_cast<std::byte*>(in_place_.rows.get()); }
+
+  Commit prepare(Split& split) override {
+    if (!in_place_.rows && port_ < std::ssize(split.frame.rows)) {
+      split.emitted = {{{std::shared_ptr<void>(), split.frame.rows[port_]}, split.frame.count}};
+    }
+    return [this, &split] {
+      for (const Records& records : split.emitted) collector_.add_all(records);
+    };
+  }
+
+  SourcePointer finish() {
+    return in_place_.rows ? std::make_shared<MemorySource>(layout_, in_place_, true) : collector_.finish();
+  }
+
+ private:
+  std::int64_t port_;
+  Layout layout_;
+  Collector collector_;
+  Records in_place_;
+};
+
+template <class Shuffle>
+class ShuffleSink final : public Sink {
+ public:
+  template <class... Arguments>
+  ShuffleSink(Budget& budget, const Layout& result, const Arguments&... arguments)
+      : shuffle_(budget, arguments...), collector_(budget, result) {}
+
+  Commit prepare(Split& split) override {
+    return [this, run = shuffle_.partition(std::exchange(split.emitted, {}))] { shuffle_.add(run); };
+  }
+
+  SourcePointer finish() {
+    shuffle_.finish([&](const Records& records) { collector_.add_all(records); });
+    return collector_.finish();
+  }
+
+ private:
+  Shuffle shuffle_;
+  Collector collector_;
+};
+
+class ScanSink final : public Sink {
+ public:
+  explicit ScanSink(const Prepare& prepare) : prepare_(prepare) {}
+
+  Commit prepare(Split& split) override { return prepare_(split.inputs.front()); }
+
+ private:
+  const Prepare& prepare_;
+};
+
+template <class Kind, class... Arguments>
+auto run_into(Runtime& runtime, const Stage& stage, Arguments&&... arguments) {
+  auto attempt = [&] {
+    Kind sink(arguments...);
+    run_job(runtime, stage, sink);
+    auto result = sink.finish();
+    for (const auto& call : stage.on_success) call();
+    return result;
+  };
+  try {
+    return runtime.arena().execute(attempt);
+  } catch (const TaintedJob&) {
+    return runtime.arena().execute(attempt);  // on the host, now that the kernel is distrusted
+  }
+}
+
+class SliceSource final : public Source {
+ public:
+  SliceSource(SourcePointer whole, std::int64_t first, std::int64_t count)
+      : Source(whole->layout(), count, whole->pool_bytes() / std::max<std::int64_t>(whole->size(), 1) * count),
+        whole_(std::move(whole)),
+        first_(first) {}
+
+  Records read(std::int64_t first, std::int64_t count) const override { return whole_->read(first_ + first, count); }
+  bool in_memory() const override { return whole_->in_memory(); }
+  bool cached() const override { return whole_->cached(); }
+
+ private:
+  SourcePointer whole_;
+  std::int64_t first_;
+};
+
+}  // namespace
+
+Budget& budget_of(Runtime& runtime) { return runtime.budget(); }
+
+std::shared_ptr<std::byte> run_to_table(Runtime& runtime, const Stage& stage) {
+  // Each piece of a stream has a table of its own, which must not cost more than the piece.
+  if (stage.source().size() == Source::streamed && stage.table_bytes() > 1 << 20) {
+    Stage stored = stage;
+    stored.ports.front().source = cache_source(runtime, stage.ports.front().source);
+    return run_to_table(runtime, stored);
+  }
+  return run_into<TableSink>(runtime, stage, stage);
+}
+
+SourcePointer run_to_source(Runtime& runtime, const Stage& stage) {
+  return run_into<StoreSink>(runtime, stage, runtime.budget(), stage);
+}
+
+SourcePointer run_by_key(Runtime& runtime, const Stage& stage) {
+  Budget& budget = runtime.budget();
+  return run_into<ShuffleSink<HashShuffle>>(runtime, stage, budget, stage.keyed.value().result, stage,
+                                            budget.working_bytes());
+}
+
+SourcePointer run_to_groups(Runtime& runtime, const Stage& stage, const Layout& rows, std::int64_t value_at) {
+  return run_into<ShuffleSink<IndexShuffle>>(runtime, stage, runtime.budget(), rows, stage.emitted.value(), stage.keys,
+                                             *rows.views.front().element, value_at);
+}
+
+void scan(Runtime& runtime, const SourcePointer& source, const Prepare& prepare) {
+  const Stage stage{.ports = {{source->layout(), source}}};
+  ScanSink sink(prepare);
+  runtime.arena().execute([&] { run_job(runtime, stage, sink); });
+}
+
+SourcePointer cache_source(Runtime& runtime, const SourcePointer& source) {
+  if (source->cached()) return source;
+  if (source->in_memory())
+    return std::make_shared<MemorySource>(source->layout(), source->read(0, source->size()), true);
+  Collector collector(runtime.budget(), source->layout());
+  scan(runtime, source, [&](const Records& records) { return [&collector, records] { collector.add_all(records); }; });
+  return runtime.arena().execute([&] { return collector.finish(); });
+}
+
+SourcePointer slice_source(const SourcePointer& source, std::int64_t first, std::int64_t count) {
+  if (first < 0 || count < 0 || count > source->size() - first)
+    throw UsageError("a slice reaches past the dataset's end");
+  return std::make_shared<SliceSource>(source, first, count);
+}
+
+SourcePointer sort_source(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit) {
+  Sorter sorter(runtime.budget(), source->layout(), encode, limit);
+  scan(runtime, source, [&](const Records& records) { return [&sorter, records] { sorter.add(records); }; });
+  return runtime.arena().execute([&] { return sorter.finish(); });
+}
+
+}  // namespace yoke

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "yoke/memory.hpp"
+
+namespace yoke {
+
+/// A claim on the budget's share for stored datasets. It may outlive the budget.
+class Hold {
+ public:
+  explicit Hold(std::shared_ptr<std::atomic<std::int64_t>> left) : left_(std::move(left)) {}
+  Hold(const Hold&) = delete;
+  Hold& operator=(const Hold&) = delete;
+  ~Hold() { *left_ += bytes_; }
+
+  /// Fails, changing nothing, if the share has no room.
+  bool resize(std::int64_t bytes);
+
+ private:
+  std::shared_ptr<std::atomic<std::int64_t>> left_;
+  std::int64_t bytes_ = 0;
+};
+
+/// `memory`, which now keeps `hold` for as long as it lives.
+inline std::shared_ptr<const std::byte> held_under(std::shared_ptr<Hold> hold,
+                                                   std::shared_ptr<const std::byte> memory) {
+  return {std::make_shared<std::pair<decltype(hold), decltype(memory)>>(hold, memory), memory.get()};
+}
+
+/// An engine's memory, in three shares, and the folder that takes what does not fit. Thread-safe.
+class Budget {
+ public:
+  /// As in EngineOptions. Throws UsageError.
+  Budget(std::int64_t bytes, std::string spill_dir);
+
+  std::int64_t bytes() const { return bytes_; }
+  /// For stored datasets, together.
+  std::shared_ptr<Hold> hold() const { return std::make_shared<Hold>(stored_left_); }
+  /// For one job's shuffle or sort.
+  std::int64_t working_bytes() const;
+  /// For one job's splits on their way.
+  std::int64_t in_flight_bytes() const;
+
+  /// A private file without a name, so that nothing of it outlives the process. Throws OutputError.
+  int open_spill_file() const;
+  const std::string& spill_dir() const { return spill_dir_; }
+  /// For a buffer that passes the share for stored datasets.
+  const FileBacking* backing() const { return &backing_; }
+
+  std::atomic<std::int64_t> spilled_bytes = 0;
+
+ private:
+  std::int64_t bytes_;
+  std::string spill_dir_;
+  std::shared_ptr<std::atomic<std::int64_t>> stored_left_;
+  FileBacking backing_;
+};
+
+}  // namespace yoke
