@@ -78,7 +78,7 @@ std::vector<int> choose_columns(std::span<const std::string> choices, std::span<
   for (const std::string& choice : choices) {
     const auto [first, last] = resolve(trim(choice), names, width, file);
     for (int number = first; number <= last; ++number) {
-      if (!seen.insert(number).second) throw UsageError(fmt::format("column {} is chosen twice", number));
+      if (!seen.insert(number).second) throw chosen_twice(number - 1);
       chosen.push_back(number - 1);
     }
   }
@@ -90,6 +90,8 @@ int choose_column(std::string_view choice, std::span<const std::string> names, i
   if (first != last) throw UsageError(fmt::format("{} is several columns; choose one", excerpt(choice)));
   return first - 1;
 }
+
+UsageError chosen_twice(int column) { return UsageError{fmt::format("column {} is chosen twice", column + 1)}; }
 
 std::vector<int> places_of(std::span<const int> chosen, int width) {
   std::vector<int> places(width, left_out);

@@ -2,7 +2,10 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "yoke/error.hpp"
 
 namespace yoke::io {
 
@@ -14,6 +17,9 @@ std::vector<int> choose_columns(std::span<const std::string> choices, std::span<
 
 /// The same for a choice of exactly one.
 int choose_column(std::string_view choice, std::span<const std::string> names, int width, const std::string& file);
+
+/// `column` counts from 0.
+UsageError chosen_twice(int column);
 
 constexpr int left_out = -1;
 

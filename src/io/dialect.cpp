@@ -108,7 +108,29 @@ char detect_separator(std::string_view sample) {
   return best;
 }
 
-NumberFormat detect_number_format(std::span<const SampleRow> rows, std::span<const int> columns, char separator) {
+std::optional<char> detect_text_separator(std::string_view sample) {
+  std::optional<char> best;
+  std::ptrdiff_t best_score = 0;
+  for (const char separator : {'\t', ';', '|', ','}) {
+    const auto rows = split_sample(sample, separator, no_comments);
+    const int width = commonest_width(rows);
+    const auto is_cut = [&](const SampleRow& row) { return row.text.find(separator) != row.text.npos; };
+    // Rows may end in empty cells, and tabs are too rare in text to be there by chance.
+    const auto fits = [&](const SampleRow& row) {
+      return is_cut(row) && (separator == '\t' || std::ssize(row.cells) <= std::max(width, 2));
+    };
+    const auto cut = std::ranges::count_if(rows, fits);
+    if (2 * cut < std::ssize(rows) || cut == 0) continue;
+    // An open quote ends a sample early, so shares are compared, and a title or two make no difference.
+    const auto score = std::min<std::ptrdiff_t>(100 * cut / std::ssize(rows), 90);
+    if (score > best_score) std::tie(best, best_score) = std::pair(separator, score);
+  }
+  return best;
+}
+
+NumberFormat choose_number_format(std::optional<char> decimal, std::span<const SampleRow> rows,
+                                  std::span<const int> columns, char separator) {
+  if (decimal) return {*decimal, true};
   int points = 0;
   int commas = 0;
   bool any_comma = false;

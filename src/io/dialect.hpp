@@ -38,6 +38,11 @@ inline std::string_view first_line_of(const SampleRow& row) {
   return row.text.substr(0, row.text.find_first_of("\r\n"));
 }
 
+/// Empty if the row has no such column.
+inline std::string_view cell_at(const SampleRow& row, int column) {
+  return column >= 0 && column < std::ssize(row.cells) ? row.cells[column] : std::string_view{};
+}
+
 bool is_quoted(const SampleRow& row, int column);
 
 /// Whether a cell that is no number shows that the row was cut in the wrong places, as "5;2" or "5 2" from a row of
@@ -52,7 +57,12 @@ int commonest_width(std::span<const SampleRow> rows);
 /// The separator that cuts `sample` into the most regular rows of numbers; a comma if there is one column.
 char detect_separator(std::string_view sample);
 
-/// The decimal mark that the cells of `columns` bear out. Throws LineError if 1,234 or 1.234 could be read both ways.
-NumberFormat detect_number_format(std::span<const SampleRow> rows, std::span<const int> columns, char separator);
+/// The same for cells of any kind, and never a blank; none unless it cuts most rows alike.
+std::optional<char> detect_text_separator(std::string_view sample);
+
+/// The mark `decimal`, or else the one that the cells of `columns` bear out. Throws LineError if 1,234 or 1.234 could
+/// be read both ways.
+NumberFormat choose_number_format(std::optional<char> decimal, std::span<const SampleRow> rows,
+                                  std::span<const int> columns, char separator);
 
 }  // namespace yoke::io

@@ -162,7 +162,7 @@ void choose_edge_columns(const EdgeInput& input, bool is_weighted, std::span<con
   for (const Role& role : roles) {
     if (role.choice.empty()) continue;
     const int column = choose_column(role.choice, names, width, file);
-    if (!is_free(column)) throw UsageError(fmt::format("column {} is chosen twice", column + 1));
+    if (!is_free(column)) throw chosen_twice(column);
     role.column = column;
   }
   for (const Role& role : roles) {
@@ -219,10 +219,7 @@ std::optional<EdgeLayout> detect_edge_layout(std::string_view sample, const std:
   }
   choose_edge_columns(settled, is_weighted, heading.names, width, file, layout);
   if (!std::ranges::all_of(data, has_numeric_ids)) layout.named_width = width;
-  if (is_weighted) {
-    layout.numbers = input.decimal ? NumberFormat{*input.decimal, true}
-                                   : detect_number_format(data, {&layout.weight, 1}, layout.separator);
-  }
+  if (is_weighted) layout.numbers = choose_number_format(input.decimal, data, {&layout.weight, 1}, layout.separator);
   return layout;
 }
 

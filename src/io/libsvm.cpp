@@ -56,7 +56,7 @@ std::optional<std::string_view> parse_libsvm_line(std::string_view line, std::in
   return label;
 }
 
-bool looks_like_libsvm(std::string_view sample) {
+bool looks_like_libsvm(std::string_view sample, bool may_lack_labels) {
   constexpr int enough_lines = 10;
   int with_pairs = 0;
   int with_other_words = 0;
@@ -65,7 +65,10 @@ bool looks_like_libsvm(std::string_view sample) {
     const std::string_view label = take_word(line);
     std::string_view word = take_word(line);
     if (is_query_id(word)) word = take_word(line);
-    if (word.empty()) continue;
+    if (word.empty()) {
+      with_pairs += may_lack_labels && parse_feature(label);
+      continue;
+    }
     // A date and a time of day look much like a label and a pair.
     const bool is_date = label.find_first_of("-/", 1) != std::string_view::npos && !parse_number(label);
     const std::string_view next = take_word(line);

@@ -18,7 +18,8 @@ struct Feature {
 std::optional<std::string_view> parse_libsvm_line(std::string_view line, std::int64_t line_number,
                                                   std::vector<Feature>& features);
 
-/// Whether the first lines of `sample` hold index:value pairs.
-bool looks_like_libsvm(std::string_view sample);
+/// Whether the first lines of `sample` hold index:value pairs. One alone on its line may as well be a time of day,
+/// so it counts only if `may_lack_labels`.
+bool looks_like_libsvm(std::string_view sample, bool may_lack_labels = false);
 
 }  // namespace yoke::io

@@ -46,7 +46,7 @@ std::int64_t count_line_ends(std::string_view text) {
 }
 
 /// Removes a cell from `text`, up to the character that ends it.
-std::string_view take_cell(std::string_view& text, char separator, int column, std::int64_t& line) {
+std::string_view take_cell(std::string_view& text, char separator, int column, std::int64_t& line, Quotes quotes) {
   std::size_t closing = 0;
   if (text.starts_with('"')) closing = closing_quote(text, 0);
   const char* rest = text.data() + std::min(closing, text.size());
@@ -63,7 +63,7 @@ std::string_view take_cell(std::string_view& text, char separator, int column, s
     throw LineError(line, column, "a quote is opened and not closed; close it or remove it");
   }
   line += line_ends;
-  return wholly_quoted ? trim(cell.substr(1, closing - 1)) : cell;
+  return wholly_quoted && quotes == Quotes::Removed ? trim(cell.substr(1, closing - 1)) : cell;
 }
 
 }  // namespace
@@ -90,7 +90,8 @@ std::size_t whole_records(std::string_view text, std::optional<char> separator, 
   }
 }
 
-void take_record(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line) {
+void take_record(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line,
+                 Quotes quotes) {
   cells.clear();
   const auto at_line_end = [&] { return text.empty() || is_line_end(text.front()); };
   while (true) {
@@ -99,7 +100,7 @@ void take_record(std::string_view& text, char separator, std::vector<std::string
     if (cells.size() == max_columns) {
       throw LineError(line, whole_line, fmt::format("more than the limit of {} columns", max_columns));
     }
-    cells.push_back(take_cell(text, separator, static_cast<int>(cells.size()), line));
+    cells.push_back(take_cell(text, separator, static_cast<int>(cells.size()), line, quotes));
     if (at_line_end()) break;
     text.remove_prefix(1);
   }
@@ -107,12 +108,24 @@ void take_record(std::string_view& text, char separator, std::vector<std::string
   ++line;
 }
 
-int take_row(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line) {
+int take_row(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line,
+             Quotes quotes) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  take_record(text, separator, cells, line);
+  take_record(text, separator, cells, line, quotes);
   const auto written = static_cast<int>(cells.size());
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  while (!cells.empty() && (quotes == Quotes::Kept ? unquote(cells.back()) : cells.back()).empty()) cells.pop_back();
   return written;
+}
+
+void check_width(std::int64_t line, int written, int filled, int required, int width) {
+  if (written >= required && filled <= width) return;
+  throw LineError(line, whole_line,
+                  fmt::format("{} where the table has {}; mend or remove the row",
+                              counted(std::max(filled, std::min(written, width)), "cell"), width));
+}
+
+std::string_view unquote(std::string_view cell) {
+  return cell.starts_with('"') && closing_quote(cell, 0) == cell.size() - 1 ? cell.substr(1, cell.size() - 2) : cell;
 }
 
 std::string unescape(std::string_view cell) {

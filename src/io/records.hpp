@@ -21,13 +21,23 @@ inline bool no_comments(std::string_view /*text*/) { return false; }
 /// mean nothing and every line is a record.
 std::size_t whole_records(std::string_view text, std::optional<char> separator, CommentTest comments = is_comment);
 
-/// Removes the first record from `text`, puts its cells in `cells` without their quotes and outer blanks, and adds
+enum class Quotes : std::uint8_t { Removed, Kept };
+
+/// Removes the first record from `text`, puts its cells in `cells` without their outer blanks, and adds
 /// the lines it spans to `line`. Throws LineError for a quote that is left open, or too many cells.
-void take_record(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line);
+void take_record(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line,
+                 Quotes quotes = Quotes::Removed);
 
 /// `take_record` without the empty cells at the end, nor the byte order mark that files joined end to end each bring.
 /// Returns how many cells were written.
-int take_row(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line);
+int take_row(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line,
+             Quotes quotes = Quotes::Removed);
+
+/// Throws LineError unless a row of `written` cells, `filled` without the empty ones at its end, fits a table.
+void check_width(std::int64_t line, int written, int filled, int required, int width);
+
+/// What is inside the quotes of `cell`, if they enclose all of it.
+std::string_view unquote(std::string_view cell);
 
 /// A cell's text, with doubled quotes made single.
 std::string unescape(std::string_view cell);

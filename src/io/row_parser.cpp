@@ -25,7 +25,8 @@ const char* scan_unused_cell(const char* next, const char* end, char stop, bool 
 
 /// The fast path: reads one row in a single pass, if nothing in it needs thought. Returns the start of the next line,
 /// or null to leave the row to `RecordParser`.
-const char* scan_plain_row(const char* next, const char* end, const TableLayout& layout, double* row) {
+const char* scan_plain_row(const char* next, const char* end, const TableLayout& layout, double* row,
+                           std::string_view& label) {
   const char separator = layout.separator;
   const char decimal = layout.numbers.decimal;
   if (decimal == separator) return nullptr;
@@ -38,9 +39,12 @@ const char* scan_plain_row(const char* next, const char* end, const TableLayout&
   for (const int* place = layout.places.data();; ++place) {
     while (next != end && *next == ' ') ++next;
     const bool quoted = skip('"');
+    const char* const start = next;
     next = *place >= 0 ? scan_number(next, end, decimal, row[*place])
                        : scan_unused_cell(next, end, quoted ? '"' : separator, *place == TableLayout::text_column);
-    if (next == nullptr || (quoted && !skip('"'))) return nullptr;
+    if (next == nullptr) return nullptr;
+    if (*place == TableLayout::label_column && (label = trim({start, next})).empty()) return nullptr;
+    if (quoted && !skip('"')) return nullptr;
     if (place == last) break;
     if (!skip(separator)) return nullptr;
   }
@@ -53,48 +57,38 @@ class RecordParser {
  public:
   RecordParser(const TableLayout& layout, ParsedRows& parsed) : layout_(layout), parsed_(parsed) {}
 
-  /// Removes a record from `text`. Returns whether it was data, which is then in `row`.
-  bool take(std::string_view& text, double* row) {
+  /// Removes a record from `text`. Returns whether it was data, which is then in `row` and `label`.
+  bool take(std::string_view& text, double* row, std::string_view& label) {
     line_ = parsed_.lines;
     if (is_comment(text)) {
       refuse_if_data(take_line(text));
       ++parsed_.lines;
-      return skip(parsed_.comments);
+      return skip(parsed_.skipped.comments);
     }
-    take_record(text, layout_.separator, cells_, parsed_.lines);
-    const auto written = std::ssize(cells_);
-    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
-    if (cells_.empty()) return skip(parsed_.empty_rows);
-    if (repeats_heading()) return skip(parsed_.headers);
+    const int written = take_row(text, layout_.separator, cells_, parsed_.lines);
+    if (cells_.empty()) return skip(parsed_.skipped.empty_rows);
+    if (repeats_heading()) return skip(parsed_.skipped.headers);
 
-    const auto width = std::ssize(layout_.places);
-    if (written < layout_.required_cells || std::ssize(cells_) > width) {
-      throw LineError(line_, whole_line,
-                      fmt::format("{} where the table has {}; mend or remove the row",
-                                  counted(std::max(std::ssize(cells_), std::min(written, width)), "cell"), width));
-    }
+    const auto width = static_cast<int>(layout_.places.size());
+    check_width(line_, written, static_cast<int>(cells_.size()), layout_.required_cells, width);
     cells_.resize(width);
     for (int column = 0; column < width; ++column) read_cell(column, row);
+    if (layout_.label != left_out) label = cells_[layout_.label];
     if (std::ranges::any_of(cells_, labels_total)) {
-      count(parsed_.totals);
-      parsed_.rows_to_last_total = parsed_.rows + 1;
+      parsed_.totals.push_back({parsed_.rows, line_});
+    } else if (layout_.needs_label && label.empty()) {
+      throw missing_label(line_, layout_.label);
     }
     return true;
   }
 
  private:
-  void count(Occurrences& kind) const {
-    if (kind.count++ == 0) kind.first_line = line_;
-  }
-
   bool skip(Occurrences& kind) const {
-    count(kind);
+    kind.add(line_);
     return false;
   }
 
-  bool repeats_heading() {
-    // Files that were joined end to end each bring their own mark.
-    if (cells_[0].starts_with(byte_order_mark)) cells_[0].remove_prefix(byte_order_mark.size());
+  bool repeats_heading() const {
     return std::ranges::any_of(layout_.heading_rows, [&](const auto& row) { return std::ranges::equal(row, cells_); });
   }
 
@@ -104,7 +98,8 @@ class RecordParser {
     if (layout_.places[0] >= 0 || rest.empty() || is_blank(rest.front())) return;
     const std::string row = fmt::format("x{}", rest);
     std::vector<double> values(layout_.table_columns);
-    if (scan_plain_row(row.data(), row.data() + row.size(), layout_, values.data()) == nullptr) return;
+    std::string_view label;
+    if (scan_plain_row(row.data(), row.data() + row.size(), layout_, values.data(), label) == nullptr) return;
     throw LineError(line_, 0, "this may be a comment or a row; put the cell in quotes, or a space after the #");
   }
 
@@ -147,6 +142,13 @@ class RecordParser {
   std::int64_t line_ = 0;
 };
 
+void refuse_negative(const double* row, const TableLayout& layout, std::int64_t line) {
+  const double* negative = std::find_if(row, row + layout.table_columns, [](double value) { return value < 0; });
+  if (negative == row + layout.table_columns) return;
+  const auto column = static_cast<int>(std::ranges::find(layout.places, negative - row) - layout.places.begin());
+  throw LineError(line, column, fmt::format("{} is negative; {}", *negative, *layout.negative_mend));
+}
+
 }  // namespace
 
 ParsedRows parse_rows(std::string_view text, const TableLayout& layout) {
@@ -157,13 +159,17 @@ ParsedRows parse_rows(std::string_view text, const TableLayout& layout) {
   const char* const end = text.data() + text.size();
   while (!text.empty()) {
     double* row = parsed.values.get() + parsed.rows * layout.table_columns;
-    if (const char* next = scan_plain_row(text.data(), end, layout, row)) {
+    const std::int64_t line = parsed.lines;
+    std::string_view label;
+    if (const char* next = scan_plain_row(text.data(), end, layout, row, label)) {
       text = {next, end};
       ++parsed.lines;
-      ++parsed.rows;
-    } else if (careful.take(text, row)) {
-      ++parsed.rows;
+    } else if (!careful.take(text, row, label)) {
+      continue;
     }
+    if (layout.negative_mend) refuse_negative(row, layout, line);
+    if (layout.label != left_out) parsed.labels.push_back(label);
+    ++parsed.rows;
   }
   return parsed;
 }

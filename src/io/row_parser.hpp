@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "io/skipped.hpp"
 #include "io/table_layout.hpp"
@@ -11,15 +12,17 @@ namespace yoke::io {
 
 struct ParsedRows {
   std::shared_ptr<double[]> values;
+  /// One for each row, if the layout has labels. They point into the text, with any doubled quotes.
+  std::vector<std::string_view> labels;
   std::int64_t rows = 0;
   std::int64_t lines = 0;
-  Occurrences comments;
-  Occurrences empty_rows;
-  Occurrences headers;
-  /// Rows with a label such as "Total". They are read, since the word may as well name a category.
-  Occurrences totals;
-  /// The rows up to and with the last of `totals`.
-  std::int64_t rows_to_last_total = 0;
+  Skipped skipped;
+  /// Rows with a cell such as "Total". They are read, since the word may as well name a category.
+  struct Total {
+    std::int64_t row;
+    std::int64_t line;
+  };
+  std::vector<Total> totals;
 };
 
 /// Parses whole records of delimited text into rows of the table. Lines count from 0. Throws LineError, or InputError

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "io/input.hpp"
+#include "io/delimited_table.hpp"
 #include "io/libsvm.hpp"
 #include "io/npy.hpp"
 #include "io/table_reader.hpp"
@@ -12,33 +12,40 @@ namespace yoke {
 namespace io {
 namespace {
 
-std::unique_ptr<TableReader> reader_by_name(const TableInput& input) {
-  const std::string format = lower_case(input.format);
-  if (format == "csv") return delimited_reader(input, ',');
-  if (format == "tsv") return delimited_reader(input, '\t');
-  if (format == "semicolon") return delimited_reader(input, ';');
-  if (format == "space") return delimited_reader(input, ' ');
-  if (format == "npy") return npy_reader(input);
-  if (format == "libsvm") return libsvm_reader(input);
-  throw UsageError(
-      fmt::format("there is no format {}; use csv, tsv, semicolon, space, npy or libsvm", excerpt(input.format)));
+Table read_delimited(const Input& files, const TableInput& input,
+                     const std::function<void(std::int64_t, std::int64_t)>& progress) {
+  const TableLayout layout = find_table_layout(files, input);
+  const std::int64_t row_bytes = layout.table_columns * std::int64_t{sizeof(double)};
+  const Notes notes;
+  const auto convert = [](const ParsedRows& parsed) { return records_of(parsed.values, parsed.rows); };
+  const auto stream = table_passes(files, layout, convert, row_bytes, notes)();
+  GrowingBytes values;
+  while (const Stream::Parse parse = stream->next()) {
+    const Stream::Piece piece = parse()();
+    std::copy_n(piece.records.rows.get(), piece.records.count * row_bytes,
+                values.extend(piece.records.count * row_bytes));
+    if (progress) progress(piece.done, piece.total);
+  }
+  const std::int64_t rows = values.size() / row_bytes;
+  return {Matrix<double>(rows, layout.table_columns, values.release()), layout.names, notes.lines()};
 }
 
-std::unique_ptr<TableReader> reader_by_content(const TableInput& input, ByteSource& part) {
-  if (part.peek(npy_magic.size()) == npy_magic) return npy_reader(input);
-  if (looks_like_libsvm(sample_text(part))) return libsvm_reader(input);
-  return delimited_reader(input, std::nullopt);
+/// Null for delimited text.
+std::unique_ptr<TableReader> reader_for(const TableInput& input, ByteSource& part) {
+  const std::string format = lower_case(input.format);
+  if (format.empty() ? part.peek(npy_magic.size()) == npy_magic : format == "npy") return npy_reader(input);
+  if (format.empty() ? looks_like_libsvm(sample_text(part)) : format == "libsvm") return libsvm_reader(input);
+  return nullptr;
 }
 
 }  // namespace
 
 Table read_table(const TableInput& input, const std::function<void(std::int64_t, std::int64_t)>& progress,
                  std::size_t chunk_bytes) {
-  if (input.decimal && input.decimal != '.' && input.decimal != ',') {
-    throw UsageError("the decimal mark is a point or a comma");
-  }
-  std::unique_ptr<TableReader> reader = input.format.empty() ? nullptr : reader_by_name(input);
+  check_dialect(input.format, {"npy", "libsvm"}, input.decimal);
   const Input list(input.paths);
+  const std::unique_ptr<TableReader> reader = reader_for(input, *list.inspect());
+  if (!reader) return read_delimited(list, input, progress);
   std::int64_t done = 0;
   Chunking chunking;
   chunking.bytes = chunk_bytes;
@@ -48,7 +55,6 @@ Table read_table(const TableInput& input, const std::function<void(std::int64_t,
     const auto opened = list.open(i);
     ByteSource& part = *opened;
     if (!part.peek(1).empty()) {
-      if (!reader) reader = reader_by_content(input, part);
       reader->read(part, chunking);
     }
     done += part.position();

@@ -14,10 +14,6 @@ namespace {
 
 using Rows = std::span<const SampleRow>;
 
-std::string_view cell_at(const SampleRow& row, int column) {
-  return column < std::ssize(row.cells) ? row.cells[column] : std::string_view{};
-}
-
 bool has_number(Rows data, int column) {
   return std::ranges::any_of(data, [&](const SampleRow& row) { return looks_numeric(cell_at(row, column)); });
 }
@@ -28,32 +24,11 @@ bool is_marked(Rows data, int column) {
   return 2 * std::ranges::count_if(data, marked) > std::ssize(data);
 }
 
-bool has_fraction(Rows data, int column) {
-  return std::ranges::any_of(data, [&](const SampleRow& row) {
-    const std::string_view cell = cell_at(row, column);
-    // An id that has passed through a column of floats is written 17.0.
-    const std::size_t mark = cell.find_last_of(".,");
-    return mark != std::string_view::npos && cell.substr(mark + 1) != "0" && looks_numeric(cell);
-  });
-}
-
 bool counts_rows(Rows data, int column) {
   const auto first = parse_number(cell_at(data[0], column));
   if (first != 0 && first != 1) return false;
   double expected = *first;
   return std::ranges::all_of(data, [&](const auto& row) { return parse_number(cell_at(row, column)) == expected++; });
-}
-
-/// Whether a column with this header identifies rows rather than measures them.
-bool is_id(const std::string& name, Rows data, int column) {
-  constexpr std::array counter_names{"index", "idx", "row", "rownum", "row_number", "no", "no.", "nr", "nr.", "#"};
-  const std::string lower = lower_case(name);
-  if (std::ranges::find(counter_names, lower) != counter_names.end()) return counts_rows(data, column);
-  const bool is_pandas_index = (column == 0 && name.empty()) || lower.starts_with("unnamed: 0");
-  const char before_id = name.size() > 2 ? name[name.size() - 3] : '_';
-  const bool in_camel_case = before_id >= 'a' && before_id <= 'z' && name[name.size() - 2] == 'I';
-  const bool ends_in_id = lower.ends_with("id") && (before_id == '_' || before_id == ' ' || in_camel_case);
-  return (is_pandas_index || ends_in_id) && !has_fraction(data, column);
 }
 
 /// Picks every column that measures something, and notes the others.
@@ -62,6 +37,7 @@ std::vector<int> choose_by_content(Rows data, const std::vector<std::string>& na
   std::vector<int> ids;
   std::vector<int> texts;
   for (int column = 0; column < width; ++column) {
+    if (column == layout.label) continue;
     if (!names.empty() && is_id(names[column], data, column)) {
       ids.push_back(column);
     } else {
@@ -78,7 +54,7 @@ std::vector<int> choose_by_content(Rows data, const std::vector<std::string>& na
   constexpr std::size_t most_named = 12;
   std::vector<std::string> others;
   for (int column = 0; column < width && others.size() < most_named; ++column) {
-    if (layout.places[column] >= 0) continue;
+    if (layout.places[column] >= 0 || column == layout.label) continue;
     const std::string name = names.empty() || names[column].empty() ? "" : fmt::format(" {}", excerpt(names[column]));
     const char* reason = layout.places[column] == left_out ? "an id" : "no numbers";
     others.push_back(fmt::format("column {}{} ({})", column + 1, name, reason));
@@ -89,6 +65,27 @@ std::vector<int> choose_by_content(Rows data, const std::vector<std::string>& na
                                        width - used.size() > most_named ? ", ..." : ""));
   }
   return used;
+}
+
+/// The column of labels, or `left_out` where they are optional and the table seems to have none.
+int find_label(const LabelChoice& label, Rows data, const std::vector<std::string>& names, int width,
+               const std::string& file, const TableInput& input) {
+  TableLayout trial;
+  try {
+    trial.label = label.column.empty() ? width - 1 : choose_column(label.column, names, width, file);
+  } catch (const InputError&) {
+    if (label.is_required) throw;
+    return left_out;
+  }
+  if (input.columns.empty()) {
+    return label.is_required || std::ssize(choose_by_content(data, names, width, trial)) >= label.feature_count
+               ? trial.label
+               : left_out;
+  }
+  if (std::ranges::count(choose_columns(input.columns, names, width, file), trial.label) == 0) return trial.label;
+  if (!label.is_required) return left_out;
+  throw UsageError(fmt::format("column {} is both the label and a feature; give --label-column, or other --columns",
+                               trial.label + 1));
 }
 
 /// The columns of `data`. A last column of remarks may be empty in most rows.
@@ -135,8 +132,28 @@ void copy_heading(std::string_view sample, Rows above, const SampleRow& first_ro
 
 }  // namespace
 
+bool has_fraction(Rows data, int column) {
+  return std::ranges::any_of(data, [&](const SampleRow& row) {
+    const std::string_view cell = cell_at(row, column);
+    // An id that has passed through a column of floats is written 17.0.
+    const std::size_t mark = cell.find_last_of(".,");
+    return mark != std::string_view::npos && cell.substr(mark + 1) != "0" && looks_numeric(cell);
+  });
+}
+
+bool is_id(const std::string& name, Rows data, int column) {
+  constexpr std::array counter_names{"index", "idx", "row", "rownum", "row_number", "no", "no.", "nr", "nr.", "#"};
+  const std::string lower = lower_case(name);
+  if (std::ranges::find(counter_names, lower) != counter_names.end()) return counts_rows(data, column);
+  const bool is_pandas_index = (column == 0 && name.empty()) || lower.starts_with("unnamed: 0");
+  const char before_id = name.size() > 2 ? name[name.size() - 3] : '_';
+  const bool in_camel_case = before_id >= 'a' && before_id <= 'z' && name[name.size() - 2] == 'I';
+  const bool ends_in_id = lower.ends_with("id") && (before_id == '_' || before_id == ' ' || in_camel_case);
+  return (is_pandas_index || ends_in_id) && !has_fraction(data, column);
+}
+
 std::optional<TableLayout> detect_layout(std::string_view sample, const std::string& file, const TableInput& input,
-                                         std::optional<char> separator) try {
+                                         std::optional<char> separator, const std::optional<LabelChoice>& label) try {
   TableLayout layout;
   layout.file = file;
   layout.separator = separator ? *separator : choose_separator(sample, input);
@@ -157,6 +174,7 @@ std::optional<TableLayout> detect_layout(std::string_view sample, const std::str
     // Any short remark has as many words as some table has columns, so words count as names only when asked for.
     heading.names = names_in_comment({sample.data(), data[0].text.data()}, layout.separator, width);
   }
+  if (label) layout.label = find_label(*label, data, heading.names, width, file, input);
   std::vector<int> used;
   if (input.columns.empty()) {
     used = choose_by_content(data, heading.names, width, layout);
@@ -165,14 +183,18 @@ std::optional<TableLayout> detect_layout(std::string_view sample, const std::str
     layout.places = places_of(used, width);
   }
   if (used.empty()) return std::nullopt;
+  if (layout.label != left_out) {
+    layout.places[layout.label] = TableLayout::label_column;
+    layout.needs_label = label->is_required;
+    if (!heading.names.empty()) layout.label_name = heading.names[layout.label];
+  }
   layout.table_columns = static_cast<int>(used.size());
   layout.required_cells = std::max(usual_width(data), std::ranges::max(used) + 1);
   while (layout.places[layout.required_cells - 1] == TableLayout::text_column) --layout.required_cells;
   if (!heading.names.empty()) {
     for (const int column : used) layout.names.push_back(heading.names[column]);
   }
-  layout.numbers =
-      input.decimal ? NumberFormat{*input.decimal, true} : detect_number_format(data, used, layout.separator);
+  layout.numbers = choose_number_format(input.decimal, data, used, layout.separator);
   copy_heading(sample, above, data[0], layout);
   return layout;
 } catch (const LineError& error) {

@@ -25,7 +25,6 @@ class TableReader {
 };
 
 // `input` must outlive its reader.
-std::unique_ptr<TableReader> delimited_reader(const TableInput& input, std::optional<char> separator);
 std::unique_ptr<TableReader> libsvm_reader(const TableInput& input);
 std::unique_ptr<TableReader> npy_reader(const TableInput& input);
 

@@ -86,4 +86,10 @@ struct LineError : std::runtime_error {
 
 constexpr int whole_line = -1;
 
+inline LineError missing_label(std::int64_t line, int column) {
+  return {line, column, "the label is missing; fill it in, or remove the row"};
+}
+
+inline InputError holds_no_numbers(const std::string& name) { return InputError{name + " holds no numbers"}; }
+
 }  // namespace yoke::io

@@ -55,8 +55,9 @@ TEST_CASE("rows around the data are left out, and the header keeps its names") {
   CHECK(rows_of(read_content("Trial two\nx\n1\n3\n")) == Rows{{1}, {3}});
 }
 
-TEST_CASE("a last row is a total only if it is labelled so and adds up") {
-  CHECK(read_content("a,1\nb,2\nTotal,3\n").notes.back() == "skipped the last row, a total of the rows above it");
+TEST_CASE("a row is a total only if it is labelled so and adds up") {
+  CHECK_THAT(notes_of(read_content("a,1\nb,2\nTotal,3\n")), ContainsSubstring("skipped 1 total at line 3"));
+  CHECK(rows_of(read_content("a,1\nb,2\nTotal,3\nc,4\nSum,7\n")) == Rows{{1}, {2}, {4}});
   CHECK(rows_of(read_content("a,1\nb,2\nc,3\n")).rows() == 3);
   CHECK(rows_of(read_content("a,1\nb,2\nTotal,4\n")).rows() == 3);
   CHECK(rows_of(read_content("a,1\nTotal,2\nc,3\n")).rows() == 3);

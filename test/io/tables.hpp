@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/table_reader.hpp"
-#include "support/files.hpp"
+#include "streams.hpp"
 
 namespace yoke::test {
 
@@ -13,6 +13,7 @@ using Rows = Matrix<double>;
 inline Table read_content(std::string_view content, TableInput input = {},
                           std::size_t chunk = io::default_chunk_bytes) {
   const TempDir folder;
+  const PieceSize size(chunk);
   input.paths = {folder.write("data", content)};
   return io::read_table(input, {}, chunk);
 }
