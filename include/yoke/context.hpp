@@ -9,8 +9,10 @@
 #include <iterator>
 #include <memory>
 #include <type_traits>
+#include <vector>
 
 #include "yoke/ir/views.hpp"
+#include "yoke/memory.hpp"
 #include "yoke/row.hpp"
 
 namespace yoke {
@@ -32,30 +34,51 @@ class Range {
   Index end_;
 };
 
+/// Memory for local arrays, taken and given back in the order of a stack. Unlike the real stack it keeps its content
+/// until it is taken again, so a functor can return a slice of its array.
+class ArrayStack {
+ public:
+  void* push(std::size_t bytes) {
+    if (depth_ == levels_.size()) levels_.emplace_back();
+    Level& level = levels_[depth_];
+    if (level.bytes < bytes) level = {allocate(bytes), bytes};
+    ++depth_;
+    return level.memory.get();
+  }
+  void pop() { --depth_; }
+
+ private:
+  struct Level {
+    std::shared_ptr<std::byte> memory;
+    std::size_t bytes = 0;
+  };
+
+  std::vector<Level> levels_;
+  std::size_t depth_ = 0;
+};
+
 template <class T>
 class LocalArray {
  public:
   using value_type = T;
 
-  LocalArray(int size, T fill) : size_(size) {
-    if (size > std::ssize(small_)) large_ = std::make_unique_for_overwrite<T[]>(size);
-    data_ = large_ ? large_.get() : small_.data();
+  LocalArray(ArrayStack& stack, int size, T fill)
+      : stack_(stack), data_(static_cast<T*>(stack.push(size * sizeof(T)))), size_(size) {
     std::fill_n(data_, size, fill);
   }
   LocalArray(const LocalArray&) = delete;
   LocalArray& operator=(const LocalArray&) = delete;
-  ~LocalArray() = default;
+  ~LocalArray() { stack_.pop(); }
 
   int size() const { return size_; }
   T& operator[](std::int64_t index) const { return data_[index]; }
   T* data() const { return data_; }
-  /// The elements in [begin, end), while the array lives.
+  /// The elements in [begin, end).
   Row<T> slice(int begin, int end) const { return {data_ + begin, end - begin}; }
   operator Row<T>() const { return slice(0, size_); }
 
  private:
-  std::array<T, 256> small_;
-  std::unique_ptr<T[]> large_;
+  ArrayStack& stack_;
   T* data_;
   int size_;
 };
@@ -92,7 +115,8 @@ class ContextBase {
 template <class Sink>
 class NativeContext : public detail::ContextBase<Sink, std::int64_t> {
  public:
-  using detail::ContextBase<Sink, std::int64_t>::ContextBase;
+  NativeContext(Sink* sink, std::int64_t index, detail::ArrayStack* arrays)
+      : detail::ContextBase<Sink, std::int64_t>(sink, index), arrays_(arrays) {}
   static constexpr bool on_host = true;
 
   /// A variable that loops and branches may change: a number or a plain struct.
@@ -131,7 +155,7 @@ class NativeContext : public detail::ContextBase<Sink, std::int64_t> {
   /// An array of `size` copies of `fill`, private to the record. `size` is compiled into the kernel.
   template <ir::Scalar T>
   detail::LocalArray<T> array(int size, T fill) const {
-    return {size, fill};
+    return {*arrays_, size, fill};
   }
 
   /// A read-only view of a C array, std::array or std::vector, which any value may index.
@@ -139,6 +163,9 @@ class NativeContext : public detail::ContextBase<Sink, std::int64_t> {
   auto array(Table& table) const {
     return Row(std::data(table), static_cast<int>(std::size(table)));
   }
+
+ private:
+  detail::ArrayStack* arrays_;
 };
 
 template <class Sink>

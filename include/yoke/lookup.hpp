@@ -110,7 +110,7 @@ class Lookup {
  private:
   int slot_of(const K& key) const {
     const detail::LookupView<const Keys&, Row<int>> own{keys_, {slots_.data(), static_cast<int>(slots_.size())}};
-    return own.slot_of(NativeContext<void>(nullptr, 0), key);
+    return own.slot_of(NativeContext<void>(nullptr, 0, nullptr), key);
   }
 
   void grow() {

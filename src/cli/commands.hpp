@@ -7,6 +7,7 @@ namespace yoke::cli {
 
 void kmeans_command(Arguments arguments);
 void kmeans_predict_command(Arguments arguments);
+void pagerank_command(Arguments arguments);
 void wordcount_command(Arguments arguments);
 void devices_command(Arguments arguments);
 void generate_command(Arguments arguments);

@@ -20,6 +20,7 @@ struct Command {
 constexpr std::array commands{
     Command{"kmeans", "Cluster the rows of a table", kmeans_command},
     Command{"kmeans predict", "Assign rows to the clusters of a saved model", kmeans_predict_command},
+    Command{"pagerank", "Rank the vertices of a graph", pagerank_command},
     Command{"wordcount", "Count the words of a text", wordcount_command},
     Command{"devices", "List what jobs can run on", devices_command},
     Command{"generate", "Write seeded sample data", generate_command},

@@ -69,8 +69,9 @@ void describe_map(Stage& stage, const Emits& emits, const Functor& functor, cons
   stage.identity = typeid(std::tuple<Emits*, Functor*, Arguments*...>);
   stage.map = [&](const Frame& frame, std::int64_t begin, std::int64_t end, std::byte* table, KeyTable& emitted) {
     NativeSink sink = emits.native(table, emitted);
+    ArrayStack arrays;
     auto loop = [&, first = frame.first](const auto... at) {
-      for (auto i = begin; i < end; ++i) functor(NativeContext<NativeSink>(&sink, first + i), at(i)...);
+      for (auto i = begin; i < end; ++i) functor(NativeContext<NativeSink>(&sink, first + i, &arrays), at(i)...);
     };
     std::apply([&](const auto&... argument) { loop(argument.native(frame)...); }, arguments);
   };
