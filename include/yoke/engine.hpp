@@ -72,14 +72,12 @@ class Engine {
   /// The integers in [0, size).
   Dataset<std::int64_t> range(std::int64_t size) const;
 
-  /// yoke::read_table on this engine's threads, with its progress reports.
-  Table read_table(const TableInput& input) const;
-
-  /// The numeric columns of a CSV, TSV, .npy or LIBSVM input, converted to T.
-  template <class T>
+  /// The numeric columns of a CSV, TSV, .npy or LIBSVM input, as float or double, and cached. yoke::read_table offers
+  /// more choices.
+  template <std::floating_point T>
   Dataset<Dense<T>> read_dense(const std::string& path) const {
-    Table table = read_table({{path}});
-    return std::visit([&](auto& values) { return from(Matrix<T>(std::move(values))).cache(); }, table.values);
+    const TableInput input{.paths = {path}, .precision = std::same_as<T, float> ? Precision::Float : Precision::Double};
+    return std::get<Dataset<Dense<T>>>(read_table(*this, input).rows).cache();
   }
 
   int threads() const;

@@ -111,10 +111,9 @@ void Invocation::say(const std::string& line) {
   if (!flags_.has("quiet")) fmt::print(stderr, "{}\n", line);
 }
 
-Table Invocation::read_table(const TableInput& input) {
-  Table table = engine_.read_table(input);
-  for (const std::string& note : table.notes) say("note: " + note);
-  return table;
+void Invocation::cache(Table& table) {
+  std::visit([](auto& rows) { rows = rows.cache(); }, table.rows);
+  for (const std::string& note : table.notes.lines()) say("note: " + note);
 }
 
 std::string Invocation::report_text(const JobReport& report, const Statistics& statistics) const {

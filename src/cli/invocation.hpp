@@ -51,7 +51,8 @@ class Invocation {
   void begin(Phase phase);
   /// A line of the summary.
   void say(const std::string& line);
-  Table read_table(const TableInput& input);
+  /// Reads and stores the rows of `table`, and says its notes.
+  void cache(Table& table);
 
   void finish(const JobReport& report);
 

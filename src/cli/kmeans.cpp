@@ -20,28 +20,20 @@ void shift(Matrix<double>& rows, const std::vector<double>& by, double sign) {
   }
 }
 
-/// Stores the table in the type that --precision names. Doubles are centred before they become floats, since those
-/// lose small differences far from the origin. Returns what was subtracted, if anything.
-std::vector<double> apply_precision(const Flags& flags, Table& table) {
-  const std::string& precision = flags.text("precision");
-  auto* doubles = std::get_if<Matrix<double>>(&table.values);
-  if (precision == "double" && doubles == nullptr) table.values = Matrix<double>(std::get<Matrix<float>>(table.values));
-  if (precision != "float" || doubles == nullptr) return {};
-  std::vector<double> origin((*doubles)[0].begin(), (*doubles)[0].end());
-  shift(*doubles, origin, -1);
-  table.values = Matrix<float>(*doubles);
-  return origin;
+Precision precision_of(const Flags& flags) {
+  const std::string& name = flags.text("precision");
+  return name == "float" ? Precision::CentredFloat : name == "double" ? Precision::Double : Precision::Auto;
 }
 
 /// The centres of --init FILE. If it is as wide as the input was, --columns applies to it too.
 Matrix<double> read_start(const Engine& engine, const std::string& path, const TableInput& input, const Table& points) {
-  auto read = [&](const std::vector<std::string>& columns) {
-    Table table = engine.read_table({.paths = {path}, .columns = columns, .features = points.features});
-    return std::visit([](auto& values) { return Matrix<double>(std::move(values)); }, table.values);
-  };
-  const Matrix<double> start = read({});
-  const int wanted = std::visit([](const auto& values) { return values.columns(); }, points.values);
-  return start.columns() > wanted && !input.columns.empty() ? read(input.columns) : start;
+  TableInput start{.paths = {path}, .features = points.features, .precision = Precision::Double};
+  Table table = read_table(engine, start);
+  if (table.columns() > points.columns() && !input.columns.empty()) {
+    start.columns = input.columns;
+    table = read_table(engine, start);
+  }
+  return std::get<Dataset<Dense<double>>>(table.rows).collect();
 }
 
 KMeansOptions kmeans_options(const Flags& flags) {
@@ -66,13 +58,11 @@ void summarise(Invocation& job, const KMeansResult& result) {
 }
 
 /// Reads a table into the columns that the model was trained on: by name where both have names.
-Table read_for(Invocation& job, const KMeansModel& model, TableInput input) {
+Table read_for(const Engine& engine, const KMeansModel& model, TableInput input) {
   input.features = model.features;
-  const bool is_chosen = !input.columns.empty();
-  Table table = job.read_table(input);
-  if (is_chosen) return table;
-  const int columns = std::visit([](const auto& values) { return values.columns(); }, table.values);
-  std::vector<int> places;
+  if (model.features && input.columns.empty()) input.columns = model.columns;
+  Table table = read_table(engine, input);
+  if (!input.columns.empty()) return table;
   if (!model.names.empty() && !table.names.empty() && model.names != table.names) {
     for (const std::string& name : model.names) {
       auto same = [&](const std::string& other) { return boost::iequals(name, other); };
@@ -82,14 +72,13 @@ Table read_for(Invocation& job, const KMeansModel& model, TableInput input) {
                         "columns with --columns",
                         name, fmt::join(table.names, ", ")));
       }
-      places.push_back(static_cast<int>(std::ranges::find_if(table.names, same) - table.names.begin()));
+      input.columns.push_back(
+          std::to_string(table.positions[std::ranges::find_if(table.names, same) - table.names.begin()]));
     }
-    std::visit([&](auto& values) { values = values.with_columns(places); }, table.values);
-  } else if (columns > model.centres.columns() && !model.columns.empty() && input.paths[0] != "-") {
+  } else if (table.columns() > model.centres.columns()) {
     input.columns = model.columns;
-    table = job.engine().read_table(input);
   }
-  return table;
+  return input.columns.empty() ? table : read_table(engine, input);
 }
 
 }  // namespace
@@ -111,24 +100,24 @@ void kmeans_command(Arguments arguments) {
   const Flags flags("yoke kmeans INPUT... -k K", "Clusters the rows of a table, and prints the K centres.",
                     {own, table_flags(), job_flags()}, arguments);
   KMeansOptions options = kmeans_options(flags);
-  const TableInput input = table_input(flags);
+  TableInput input = table_input(flags);
+  input.precision = precision_of(flags);
   Invocation job(flags);
   OutputFile* labels = job.open("labels");
   OutputFile* model = job.open("model");
 
-  Table table = job.read_table(input);
+  Table table = read_table(job.engine(), input);
   const std::string& init = flags.text("init");
   if (init != "kmeans++" && init != "k-means++" && init != "random")
     options.start = read_start(job.engine(), init, input, table);
-  const std::vector<double> origin = apply_precision(flags, table);
-  if (options.start) shift(*options.start, origin, -1);
+  if (options.start) shift(*options.start, table.origin, -1);
+  job.cache(table);
 
   job.begin(Phase::Compute);
   job.progress().set_title("starting");
   options.on_iteration = [&](int done) { job.progress().set_title(fmt::format("iteration {}", done + 1)); };
-  KMeansResult result =
-      std::visit([&](const auto& values) { return kmeans(job.engine().from(values).cache(), options); }, table.values);
-  shift(result.centres, origin, 1);
+  KMeansResult result = std::visit([&](const auto& rows) { return kmeans(rows, options); }, table.rows);
+  shift(result.centres, table.origin, 1);
 
   job.begin(Phase::Write);
   if (labels != nullptr) write_lines(*labels, result.labels);
@@ -146,11 +135,12 @@ void kmeans_predict_command(Arguments arguments) {
   const TableInput input = table_input(flags);
   const KMeansModel model = KMeansModel::load(flags.text("model"));
   Invocation job(flags, {flags.text("model")});
-  const Table table = read_for(job, model, input);
+  Table table = read_for(job.engine(), model, input);
+  job.cache(table);
 
   job.begin(Phase::Compute);
-  const Dataset<int> labels = std::visit(
-      [&](const auto& values) { return kmeans_predict(job.engine().from(values), model.centres); }, table.values);
+  const Dataset<int> labels =
+      std::visit([&](const auto& rows) { return kmeans_predict(rows, model.centres); }, table.rows);
   job.begin(Phase::Write);
   write_lines(job.output(), labels);
   job.finish({.result = {{"rows", labels.size()}}});

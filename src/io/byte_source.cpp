@@ -31,8 +31,8 @@ constexpr std::int64_t fault_reach = 2 << 20;
 /// An open file, read in order and decompressed where needed.
 class ByteSource::Stream {
  public:
-  Stream(const std::string& path, const std::string& name)
-      : name_(name),
+  explicit Stream(const std::string& path)
+      : name_(source_name(path)),
         descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) fail_with_errno();
   }
@@ -73,6 +73,14 @@ class ByteSource::Stream {
     return wanted - output.size();
   }
 
+  /// Leaves the position alone.
+  void read_at(std::size_t offset, std::span<char> output) const {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(pread(descriptor_, output.data(), output.size(), static_cast<off_t>(offset)));
+    if (count < 0) fail_with_errno();
+    if (count < std::ssize(output)) fail("it has become shorter while it was read");
+  }
+
   bool has_ended() const { return ended_; }
   std::int64_t position() const { return position_; }
 
@@ -107,7 +115,7 @@ class ByteSource::Stream {
   }
   [[noreturn]] void fail_with_errno() const { fail(std::generic_category().message(errno)); }
 
-  const std::string& name_;
+  std::string name_;
   std::unique_ptr<char[]> block_ = std::make_unique_for_overwrite<char[]>(block_size);
   int descriptor_;
   std::unique_ptr<Decompressor> decompressor_;
@@ -118,14 +126,15 @@ class ByteSource::Stream {
 };
 
 ByteSource::ByteSource(const std::string& path)
-    : name_(source_name(path)), stream_(std::make_unique<Stream>(path, name_)), unread_(stream_->start()) {
-  if (unread_.owner) stream_.reset();
-}
+    : name_(source_name(path)),
+      stream_(std::make_shared<Stream>(path)),
+      unread_(stream_->start()),
+      is_mapped_(unread_.owner != nullptr) {}
 
 ByteSource::~ByteSource() = default;
 
 std::string_view ByteSource::peek(std::size_t size) {
-  while (unread_.view.size() < size && stream_ && !stream_->has_ended()) buffer_more(size);
+  while (unread_.view.size() < size && !is_mapped_ && !stream_->has_ended()) buffer_more(size);
   return unread_.view.substr(0, size);
 }
 
@@ -133,7 +142,15 @@ Bytes ByteSource::take(std::size_t size) {
   const std::string_view view = peek(size);
   unread_.view.remove_prefix(view.size());
   taken_ += view.size();
-  return {view, is_mapped() ? keep_resident(view) : unread_.owner};
+  return {view, is_mapped_ ? keep_resident(view) : unread_.owner};
+}
+
+ByteSource::Fetch ByteSource::take_for_fetching(std::size_t size) {
+  const Bytes taken = take(size);
+  if (!is_mapped_)
+    return [taken](std::size_t offset, std::span<char> bytes) { taken.view.copy(bytes.data(), bytes.size(), offset); };
+  const std::size_t start = taken.view.data() - static_cast<const char*>(unread_.owner.get());
+  return [file = stream_, start](std::size_t offset, std::span<char> bytes) { file->read_at(start + offset, bytes); };
 }
 
 /// The pages of a stretch leave the process once nothing that was taken from it lives.
@@ -150,7 +167,9 @@ std::shared_ptr<const void> ByteSource::keep_resident(std::string_view taken) {
   return std::make_shared<std::array<std::shared_ptr<const void>, 2>>(std::array{before.owner, resident_.owner});
 }
 
-std::int64_t ByteSource::position() const { return stream_ ? stream_->position() : static_cast<std::int64_t>(taken_); }
+std::int64_t ByteSource::position() const {
+  return is_mapped_ ? static_cast<std::int64_t>(taken_) : stream_->position();
+}
 
 void ByteSource::buffer_more(std::size_t wanted) {
   // A new buffer each time, since taken bytes may still point into the old one.

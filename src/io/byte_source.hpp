@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -32,6 +34,11 @@ class ByteSource {
   /// As `peek`, but consumes the bytes.
   Bytes take(std::size_t size);
 
+  /// Copies the bytes at an offset, from any thread.
+  using Fetch = std::function<void(std::size_t offset, std::span<char> bytes)>;
+  /// As `take`, for bytes that will be read in any order. Those of a plain file never become resident.
+  Fetch take_for_fetching(std::size_t size);
+
   /// How messages refer to this input.
   const std::string& name() const { return name_; }
 
@@ -41,13 +48,13 @@ class ByteSource {
  private:
   class Stream;
 
-  bool is_mapped() const { return stream_ == nullptr; }
   void buffer_more(std::size_t wanted);
   std::shared_ptr<const void> keep_resident(std::string_view taken);
 
   std::string name_;
-  std::unique_ptr<Stream> stream_;
+  std::shared_ptr<Stream> stream_;
   Bytes unread_;
+  bool is_mapped_;
   std::size_t taken_ = 0;
   Bytes resident_;  // the last stretch of the mapping that was taken from
 };

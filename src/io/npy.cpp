@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -52,17 +51,20 @@ bool with_item_type(const NpyArray& array, Use use) {
 class Description {
  public:
   explicit Description(ByteSource& source) : name_(source.name()) {
-    const std::string start(source.take(npy_magic.size() + 2).view);
+    const std::string start(source.peek(npy_magic.size() + 2));
     if (!start.starts_with(npy_magic)) refuse("is not a NumPy file; check --format");
     const std::size_t size_bytes = start.ends_with(std::string_view("\1\0", 2)) ? 2 : 4;
     std::size_t size = 0;
-    for (int shift = 0; const unsigned char byte : std::string(source.take(size_bytes).view)) {
+    for (int shift = 0; const unsigned char byte : source.peek(start.size() + size_bytes).substr(start.size())) {
       size |= std::size_t{byte} << std::exchange(shift, shift + 8);
     }
     if (size > 1 << 20) refuse_as_damaged();
-    text_ = source.take(size).view;
-    if (text_.size() < size) refuse_as_damaged();
+    bytes_ = start.size() + size_bytes + size;
+    if (source.peek(bytes_).size() < bytes_) refuse_as_damaged();
+    text_ = source.peek(bytes_).substr(bytes_ - size);
   }
+
+  std::size_t bytes() const { return bytes_; }
 
   /// The text after `key` and its colon.
   std::string_view value(std::string_view key) const {
@@ -89,20 +91,19 @@ class Description {
  private:
   const std::string& name_;
   std::string text_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace
 
-template <class T>
-void NpyArray::decode(const char* items, std::span<T> values) const {
+void NpyArray::decode(const char* items, std::span<double> values) const {
   with_item_type(*this, [&]<class Item>(Item) {
-    if (std::is_same_v<Item, T> && !byte_swapped) return void(std::memcpy(values.data(), items, values.size_bytes()));
     const auto convert = [&](auto order_bytes) {
       for (std::size_t i = 0; i < values.size(); ++i) {
         std::array<char, sizeof(Item)> bytes;
         std::memcpy(bytes.data(), items + i * sizeof(Item), sizeof(Item));
         order_bytes(bytes);
-        values[i] = static_cast<T>(static_cast<double>(std::bit_cast<Item>(bytes)));
+        values[i] = static_cast<double>(std::bit_cast<Item>(bytes));
       }
     };
     if (byte_swapped) return convert(std::ranges::reverse);
@@ -110,12 +111,9 @@ void NpyArray::decode(const char* items, std::span<T> values) const {
   });
 }
 
-template void NpyArray::decode(const char*, std::span<float>) const;
-template void NpyArray::decode(const char*, std::span<double>) const;
-
-NpyArray read_npy_header(ByteSource& source) {
+NpyArray peek_npy_header(ByteSource& source) {
   const Description description(source);
-  NpyArray array;
+  NpyArray array{.header_bytes = description.bytes()};
   array.column_major = description.value("fortran_order").starts_with("True");
 
   std::string_view type = description.value("descr");  // such as '<f4'
@@ -138,12 +136,6 @@ NpyArray read_npy_header(ByteSource& source) {
 
   std::int64_t bytes = 0;
   if (__builtin_mul_overflow(array.rows, columns * array.item_bytes, &bytes)) description.refuse_as_damaged();
-  const std::int64_t found = std::ssize(source.peek(static_cast<std::size_t>(bytes) + 1));
-  if (found != bytes) {
-    description.refuse(
-        fmt::format("promises {} x {} numbers but {}", array.rows, columns,
-                    found < bytes ? "is cut short; copy it again" : "holds more; save one array a file"));
-  }
   return array;
 }
 

@@ -18,13 +18,22 @@ struct NpyArray {
   char kind = 'f';  ///< NumPy's letter: f, i, u or b.
   int item_bytes = 0;
   bool byte_swapped = false;
+  /// Where the items begin.
+  std::size_t header_bytes = 0;
 
-  /// Converts `values.size()` stored items. T is float or double.
+  std::int64_t row_bytes() const { return std::int64_t{columns} * item_bytes; }
+
+  /// Whether the items are T, which is float or double, as they stand.
   template <class T>
-  void decode(const char* items, std::span<T> values) const;
+  bool holds() const {
+    return kind == 'f' && item_bytes == sizeof(T) && !byte_swapped;
+  }
+
+  /// Converts `values.size()` stored items.
+  void decode(const char* items, std::span<double> values) const;
 };
 
-/// Consumes the header, and checks that exactly the promised items follow. Throws InputError.
-NpyArray read_npy_header(ByteSource& source);
+/// Reads the header without consuming it. Throws InputError.
+NpyArray peek_npy_header(ByteSource& source);
 
 }  // namespace yoke::io

@@ -1,75 +1,52 @@
 #include "yoke/io/table.hpp"
 
-#include <fmt/core.h>
-
 #include "io/delimited_table.hpp"
+#include "io/dense.hpp"
 #include "io/libsvm.hpp"
 #include "io/npy.hpp"
-#include "io/table_reader.hpp"
-#include "io/text.hpp"
 
 namespace yoke {
 namespace io {
 namespace {
 
-Table read_delimited(const Input& files, const TableInput& input,
-                     const std::function<void(std::int64_t, std::int64_t)>& progress) {
+Table delimited_table(const Engine& engine, const Input& files, const TableInput& input) {
   const TableLayout layout = find_table_layout(files, input);
-  const std::int64_t row_bytes = layout.table_columns * std::int64_t{sizeof(double)};
-  const Notes notes;
-  const auto convert = [](const ParsedRows& parsed) { return records_of(parsed.values, parsed.rows); };
-  const auto stream = table_passes(files, layout, convert, row_bytes, notes)();
-  GrowingBytes values;
-  while (const Stream::Parse parse = stream->next()) {
-    const Stream::Piece piece = parse()();
-    std::copy_n(piece.records.rows.get(), piece.records.count * row_bytes,
-                values.extend(piece.records.count * row_bytes));
-    if (progress) progress(piece.done, piece.total);
+  const int columns = layout.table_columns;
+  std::vector<int> positions(columns);
+  std::vector<double> origin(input.precision == Precision::CentredFloat ? columns : 0);
+  for (int column = 0; column < std::ssize(layout.places); ++column) {
+    const int place = layout.places[column];
+    if (place < 0) continue;
+    positions[place] = column + 1;
+    if (!origin.empty()) origin[place] = parse_number(layout.first_row[column], layout.numbers).value_or(0);
   }
-  const std::int64_t rows = values.size() / row_bytes;
-  return {Matrix<double>(rows, layout.table_columns, values.release()), layout.names, notes.lines()};
-}
-
-/// Null for delimited text.
-std::unique_ptr<TableReader> reader_for(const TableInput& input, ByteSource& part) {
-  const std::string format = lower_case(input.format);
-  if (format.empty() ? part.peek(npy_magic.size()) == npy_magic : format == "npy") return npy_reader(input);
-  if (format.empty() ? looks_like_libsvm(sample_text(part)) : format == "libsvm") return libsvm_reader(input);
-  return nullptr;
+  const Notes notes;
+  const auto stream = [&]<class T>(T) {
+    const auto convert = [columns, origin](const ParsedRows& parsed) {
+      if constexpr (std::is_same_v<T, double>) return records_of(parsed.values, parsed.rows);
+      const std::span values(parsed.values.get(), parsed.rows * columns);
+      const std::shared_ptr<std::byte> rows = allocate(values.size() * sizeof(T));
+      store_rows(values, origin, reinterpret_cast<T*>(rows.get()));
+      return records_of(rows, parsed.rows);
+    };
+    const Layout row = Layout::of_row<T>(columns);
+    return engine.stream<Dense<T>>(table_passes(files, layout, convert, row.bytes, notes), row);
+  };
+  return {with_precision(input.precision, false, stream), layout.names, positions, notes, origin};
 }
 
 }  // namespace
-
-Table read_table(const TableInput& input, const std::function<void(std::int64_t, std::int64_t)>& progress,
-                 std::size_t chunk_bytes) {
-  check_dialect(input.format, {"npy", "libsvm"}, input.decimal);
-  const Input list(input.paths);
-  const std::unique_ptr<TableReader> reader = reader_for(input, *list.inspect());
-  if (!reader) return read_delimited(list, input, progress);
-  std::int64_t done = 0;
-  Chunking chunking;
-  chunking.bytes = chunk_bytes;
-  if (progress) chunking.progress = [&](std::int64_t position) { progress(done + position, list.bytes()); };
-
-  for (std::size_t i = 0; i < list.parts(); ++i) {
-    const auto opened = list.open(i);
-    ByteSource& part = *opened;
-    if (!part.peek(1).empty()) {
-      reader->read(part, chunking);
-    }
-    done += part.position();
-  }
-  Table table = reader ? reader->finish() : Table{};
-  if (std::visit([](const auto& matrix) { return matrix.values().empty(); }, table.values)) {
-    throw InputError(fmt::format("{} holds no numbers", input.paths[0] == "-" ? "standard input" : input.paths[0]));
-  }
-  return table;
-}
-
 }  // namespace io
 
-Table read_table(const TableInput& input, const std::function<void(std::int64_t, std::int64_t)>& progress) {
-  return io::read_table(input, progress, io::default_chunk_bytes);
+Table read_table(const Engine& engine, const TableInput& input) {
+  io::check_dialect(input.format, {"npy", "libsvm"}, input.decimal);
+  const io::Input files(input.paths);
+  const std::string format = io::lower_case(input.format);
+  if (format.empty() ? files.inspect()->peek(io::npy_magic.size()) == io::npy_magic : format == "npy") {
+    return io::npy_table(engine, files, input);
+  }
+  const bool is_libsvm = format.empty() ? io::looks_like_libsvm(io::sample_text(*files.inspect())) : format == "libsvm";
+  return is_libsvm ? io::libsvm_table(engine, files, input) : io::delimited_table(engine, files, input);
 }
 
 }  // namespace yoke

@@ -14,11 +14,6 @@ Dataset<std::int64_t> Engine::range(std::int64_t size) const {
   });
 }
 
-Table Engine::read_table(const TableInput& input) const {
-  auto progress = [&](std::int64_t done, std::int64_t total) { runtime_->report({"reading", done, total}); };
-  return runtime_->arena().execute([&] { return yoke::read_table(input, progress); });
-}
-
 int Engine::threads() const { return runtime_->options().threads; }
 Statistics Engine::statistics() const {
   Statistics statistics = runtime_->ledger().statistics();

@@ -76,6 +76,18 @@ TEST_CASE_METHOD(Folder, "timestamps stay apart in every precision", "[kmeans]")
   CHECK(read("labels") == "0\n0\n1\n1\n");
 }
 
+TEST_CASE_METHOD(Folder, "a table beyond --memory spills, and clusters the same", "[kmeans]") {
+  std::string text;
+  for (int row = 0; row < 200'000; ++row) text += std::to_string(row % 2 * 1000 + row % 7) + "\n";
+  write("large.csv", text);
+  const std::string line =
+      "yoke kmeans - <large.csv -k 2 --init start.csv --device host --report report.json --precision " +
+      std::string(GENERATE("float", "double"));
+  const std::string in_memory = output(line);
+  CHECK(output(line + " --memory 100K") == in_memory);
+  CHECK(report().at("spilled_bytes").to_number<int>() > 0);
+}
+
 TEST_CASE_METHOD(Folder, "predict matches a model's columns by name", "[kmeans]") {
   write("train.csv", "x,y\n0,100\n1,100\n100,0\n101,0\n");
   write("start.csv", "0,100\n100,0\n");

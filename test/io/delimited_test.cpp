@@ -1,5 +1,4 @@
 #include <tbb/global_control.h>
-#include <tbb/task_arena.h>
 
 #include <random>
 
@@ -31,8 +30,8 @@ TEST_CASE("a table reads the same however it was saved") {
       "CustomerID,x,y\n17,1.5,-2\nA9,3,1004.25\n", "#,x,y\n1,1.5,-2\n2,3,1004.25\n",
       "\"x\" \"y\"\n\"1\" 1.5 -2\n\"2\" 3 1004.25\n");
   CAPTURE(text);
-  for (const std::size_t chunk : {1, 7, 1000}) {
-    CHECK(rows_of(read_content(text, {}, chunk)) == Rows{{1.5, -2}, {3, 1004.25}});
+  for (const std::size_t piece : {1, 7, 1000}) {
+    CHECK(rows_of(read_content(text, {}, piece)) == Rows{{1.5, -2}, {3, 1004.25}});
   }
 }
 
@@ -46,8 +45,8 @@ TEST_CASE("rows around the data are left out, and the header keeps its names") {
                                     "id,x,y\n1,1,2000\n2,3,4\nTotal,4,2004\n",  //
                                     "name,x,y\na,1,2000\nb,3,4\n\nSum,4,2004\n\n");
   CAPTURE(text);
-  for (const std::size_t chunk : {1, 1000}) {
-    const Table table = read_content(text, {}, chunk);
+  for (const std::size_t piece : {1, 1000}) {
+    const Table table = read_content(text, {}, piece);
     CHECK(rows_of(table) == Rows{{1, 2000}, {3, 4}});
     CHECK(table.names == Names{"x", "y"});
   }
@@ -107,8 +106,8 @@ TEST_CASE("a fault is named by its line and column") {
        "UTF-8"},
   }));
   CAPTURE(text);
-  for (const std::size_t chunk : {1, 1000})
-    CHECK_THROWS_WITH(read_content(text, {}, chunk), ContainsSubstring(message));
+  for (const std::size_t piece : {1, 1000})
+    CHECK_THROWS_WITH(read_content(text, {}, piece), ContainsSubstring(message));
 }
 
 TEST_CASE("options settle what a file leaves open") {
@@ -129,7 +128,7 @@ TEST_CASE("notes say what was left out") {
         "1 empty row at line 4", "1 comment at line 5", "1 total at line 7"}) {
     CHECK_THAT(notes_of(table), ContainsSubstring(note));
   }
-  CHECK(read_content("x,y\n2,2\n4,4\n").notes.empty());
+  CHECK(read_content("x,y\n2,2\n4,4\n").notes.lines().empty());
   CHECK_THAT(notes_of(read_content("0,1,2\n.5,.1,.3\n")), ContainsSubstring("--header"));
 }
 
@@ -158,7 +157,7 @@ TEST_CASE("input beyond a limit is refused") {
   CHECK_THROWS_WITH(read_content(std::string(io::max_record_bytes + 1, '1')), ContainsSubstring("limit of 64 MiB"));
 }
 
-TEST_CASE("rows and the first fault do not depend on chunks or threads") {
+TEST_CASE("rows and the first fault do not depend on pieces or threads") {
   const int seed = GENERATE(range(0, 12));
   std::mt19937 random(seed);
   const auto pick = [&](std::initializer_list<const char*> choices) {
@@ -182,29 +181,37 @@ TEST_CASE("rows and the first fault do not depend on chunks or threads") {
   for (int row = 0; row < 50; ++row) faulty += fmt::format("1{0}a{0}bad{1}", separator, line_end);
 
   const tbb::global_control beyond_the_cores(tbb::global_control::max_allowed_parallelism, 4);
-  tbb::task_arena(1 + seed % 4).execute([&] {
-    for (const std::size_t chunk : {1, 2, 3, 17, 64, 251, 4096}) {
-      CAPTURE(seed, chunk);
-      CHECK(rows_of(read_content(text, {}, chunk)) == expected);
-      CHECK_THROWS_WITH(read_content(faulty, {}, chunk),
-                        ContainsSubstring(fmt::format("line {}, column 3", lines + 1)));
-    }
-  });
+  const Engine engine({.device = "host", .threads = 1 + seed % 4});
+  for (const std::size_t piece : {1, 2, 3, 17, 64, 251, 4096}) {
+    CAPTURE(seed, piece);
+    CHECK(rows_of(read_content(text, {}, piece, engine)) == expected);
+    CHECK_THROWS_WITH(read_content(faulty, {}, piece, engine),
+                      ContainsSubstring(fmt::format("line {}, column 3", lines + 1)));
+  }
+}
+
+TEST_CASE("floats may be centred on the first row") {
+  const std::string text = GENERATE("x,y\n1700000000,2\n1700000001,0\n", "0 1:1700000000 2:2\n0 1:1700000001\n");
+  const Table table = read_content(text, {.paths = {}, .precision = Precision::CentredFloat});
+  CHECK(rows_of<float>(table) == Matrix<float>{{0, 0}, {1, -2}});
+  CHECK(table.origin == std::vector<double>{1700000000, 2});
+  const TempDir folder;
+  CHECK(host_engine().read_dense<float>(folder.write("data", text)).collect() == Matrix<float>{{1.7e9, 2}, {1.7e9, 0}});
 }
 
 TEST_CASE("Spark's points read alike from spaces and from LIBSVM") {
   const auto folder = reference_data("spark");
   if (!folder) return;
-  const Rows rows = rows_of(read_table({.paths = {*folder + "/kmeans_data.txt"}}));
+  const Rows rows = rows_of(read_cached({.paths = {*folder + "/kmeans_data.txt"}}));
   CHECK(rows.rows() == 6);
   CHECK(rows[5][2] == 9.2);
-  CHECK(rows_of(read_table({.paths = {*folder + "/sample_kmeans_data.txt"}})) == rows);
+  CHECK(rows_of(read_cached({.paths = {*folder + "/sample_kmeans_data.txt"}})) == rows);
 }
 
 TEST_CASE("iris: a first line that is neither data nor names") {
   const auto path = reference_data("sklearn/iris.csv");
   if (!path) return;
-  const Table table = read_table({.paths = {*path}, .columns = {"1-4"}});
+  const Table table = read_cached({.paths = {*path}, .columns = {"1-4"}});
   CHECK(rows_of(table).rows() == 150);
   CHECK(rows_of(table).columns() == 4);
   CHECK(rows_of(table)[0][0] == 5.1);

@@ -3,9 +3,9 @@
 namespace yoke::test {
 namespace {
 
-TEST_CASE("LIBSVM reads as a dense table at any chunk size") {
-  for (std::size_t chunk = 1; chunk < 40; ++chunk) {
-    const Table table = read_content("# remark\n0  2:1\t1:3 \r\n1\n\n+1 qid:7 2:4 # remark", {}, chunk);
+TEST_CASE("LIBSVM reads as a dense table at any piece size") {
+  for (std::size_t piece = 1; piece < 40; ++piece) {
+    const Table table = read_content("# remark\n0  2:1\t1:3 \r\n1\n\n+1 qid:7 2:4 # remark", {}, piece);
     CHECK(rows_of(table) == Rows{{3, 1}, {0, 0}, {0, 4}});
   }
 }
@@ -28,7 +28,7 @@ TEST_CASE("a LIBSVM fault is named by its line") {
 TEST_CASE("heart_scale has 270 rows of 13 features") {
   const auto path = reference_data("libsvm/heart_scale");
   if (!path) return;
-  const Rows rows = rows_of(read_table({.paths = {*path}}));
+  const Rows rows = rows_of(read_cached({.paths = {*path}}));
   CHECK(rows.rows() == 270);
   CHECK(rows.columns() == 13);
 }

@@ -54,10 +54,13 @@ TEST_CASE("a large file reports its progress to the end") {
   const std::string text = counting_text(400'000);
   std::vector<std::int64_t> steps;
   std::int64_t total = 0;
-  const Table table = read_table({.paths = {folder.write("data", text)}}, [&](std::int64_t done, std::int64_t all) {
-    steps.push_back(done);
-    total = all;
-  });
+  const Table table = read_table(host_engine(), {.paths = {folder.write("data", text)}});
+  const auto stream = std::get<Dataset<Dense<double>>>(table.rows).source()->open();
+  while (const Stream::Parse parse = stream->next()) {
+    const Stream::Piece piece = parse()();
+    steps.push_back(piece.done);
+    total = piece.total;
+  }
   CHECK(rows_of(table) == counting_rows(400'000));
   CHECK(std::ranges::is_sorted(steps));
   CHECK(steps.back() == std::ssize(text));
@@ -72,10 +75,10 @@ TEST_CASE("a folder is its parts in order") {
   folder.write("part-10.gz", compress<streams::gzip_compressor>("x,y\r\n2,3\r\n"));
   folder.write("part-11", "4,5\n");
   for (const char* name : {"_SUCCESS", ".hidden", "part-2.crc", "_temporary/part-3"}) folder.write(name, "9,9\n");
-  CHECK(rows_of(read_table({.paths = {folder.path()}})) == counting_rows(3));
+  CHECK(rows_of(read_cached({.paths = {folder.path()}})) == counting_rows(3));
 
   folder.write("part-12", "y,x\n7,6\n");
-  CHECK_THROWS_WITH(read_table({.paths = {folder.path()}}), ContainsSubstring("part-12, line 1, column 1"));
+  CHECK_THROWS_WITH(read_cached({.paths = {folder.path()}}), ContainsSubstring("part-12, line 1, column 1"));
 }
 
 TEST_CASE("a pipe is read") {
@@ -83,14 +86,14 @@ TEST_CASE("a pipe is read") {
   REQUIRE(pipe(ends.data()) == 0);
   REQUIRE(write(ends[1], "0,1\n2,3\n", 8) == 8);
   close(ends[1]);
-  CHECK(rows_of(read_table({.paths = {fmt::format("/dev/fd/{}", ends[0])}})) == counting_rows(2));
+  CHECK(rows_of(read_cached({.paths = {fmt::format("/dev/fd/{}", ends[0])}})) == counting_rows(2));
   close(ends[0]);
 }
 
 TEST_CASE("an input that is not there is named") {
   const TempDir folder;
-  CHECK_THROWS_WITH(read_table({.paths = {folder.path("absent")}}), ContainsSubstring("absent: No such file"));
-  CHECK_THROWS_WITH(read_table({.paths = {folder.path()}}), ContainsSubstring("holds no data files"));
+  CHECK_THROWS_WITH(read_cached({.paths = {folder.path("absent")}}), ContainsSubstring("absent: No such file"));
+  CHECK_THROWS_WITH(read_cached({.paths = {folder.path()}}), ContainsSubstring("holds no data files"));
 }
 
 }  // namespace

@@ -22,7 +22,9 @@ KMeansResult cluster(const Backend& backend, const Matrix<T>& points, const KMea
   return result;
 }
 
-Matrix<double> read_points(const TableInput& input) { return std::get<Matrix<double>>(read_table(input).values); }
+Matrix<double> read_points(const TableInput& input) {
+  return std::get<Dataset<Dense<double>>>(read_table(Engine({.device = "host"}), input).rows).collect();
+}
 
 Matrix<double> rows_of(const Matrix<double>& points, const std::vector<int>& rows) {
   Matrix<double> chosen(std::ssize(rows), points.columns());

@@ -1,15 +1,27 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "yoke/matrix.hpp"
+#include "yoke/dataset.hpp"
+#include "yoke/io/notes.hpp"
 
 namespace yoke {
+
+class Engine;
+
+/// The type in which a table's numbers are delivered. Text is always parsed in double.
+enum class Precision : std::uint8_t {
+  /// float only where the input is stored as float.
+  Auto,
+  Float,
+  /// float, less Table::origin, since floats lose small differences far from zero.
+  CentredFloat,
+  Double
+};
 
 /// The LIBSVM indices that become a table's columns.
 struct FeatureRange {
@@ -32,22 +44,30 @@ struct TableInput {
   /// The features of LIBSVM input, which the file does not state. To predict, pass those of the training table.
   /// Unset, they run from 1 (from 0 if that index occurs) to the highest index.
   std::optional<FeatureRange> features = {};
+  Precision precision = Precision::Auto;
 };
 
 /// A table of finite numbers, in the order of the input.
 struct Table {
-  /// float only where the input is stored as float; text is parsed in double.
-  std::variant<Matrix<float>, Matrix<double>> values;
-  /// One name per column of `values`, or none if the input has no header.
-  std::vector<std::string> names;
-  /// What a user should know, such as which columns were left out.
-  std::vector<std::string> notes;
+  std::variant<Dataset<Dense<float>>, Dataset<Dense<double>>> rows;
+  /// One name per column of `rows`, or none if the input has no header.
+  std::vector<std::string> names = {};
+  /// For delimited text, the number from 1 that each column has in the input.
+  std::vector<int> positions = {};
+  Notes notes = {};
+  /// What Precision::CentredFloat subtracts from each row: the first. Empty if the input is stored as float.
+  std::vector<double> origin = {};
   /// Set for LIBSVM input.
   std::optional<FeatureRange> features = {};
+
+  int columns() const {
+    return std::visit([](const auto& dataset) { return dataset.columns(); }, rows);
+  }
 };
 
-/// Reads a whole table in parallel, in the caller's TBB arena. `progress` gets bytes done and bytes in all (0 if
-/// unknown), from one thread at a time. Throws InputError, naming the file, line and column.
-Table read_table(const TableInput& input, const std::function<void(std::int64_t, std::int64_t)>& progress = {});
+/// Finds the columns from the start of the input. The rows are read anew by each job, in parallel and in bounded
+/// memory, unless they are cached. LIBSVM does not state its width, so it is read at once and stored sparse. Faults
+/// throw InputError, naming the file, line and column.
+Table read_table(const Engine& engine, const TableInput& input);
 
 }  // namespace yoke
