@@ -40,6 +40,8 @@ file(GLOB job_sources CONFIGURE_DEPENDS jobs/*/*.cpp)
 add_library(yoke_jobs SHARED ${job_sources})
 add_library(yoke::jobs ALIAS yoke_jobs)
 target_include_directories(yoke_jobs PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/jobs/include>)
+# At -O2, GCC leaves loops of unknown length scalar.
+target_compile_options(yoke_jobs PRIVATE $<$<CONFIG:Release>:-O3>)
 target_link_libraries(yoke_jobs PUBLIC yoke::yoke PRIVATE fmt::fmt)
 
 if(YOKE_BUILD_COMMAND)

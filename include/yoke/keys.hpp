@@ -3,6 +3,8 @@
 // Keys: numbers, Text, rows, and plain structs, pairs, tuples and arrays of those. These functions take plain and
 // traced keys alike, and give the same result on every device.
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -42,19 +44,25 @@ auto bits_of(const N& number) {
   }
 }
 
-/// The `piece`-th 8 bytes of `text`, padded with zeros. A load that stays within a page cannot fault, and masking
-/// one costs far less than a branch on the length.
-[[gnu::no_sanitize("address", "thread")]] inline std::uint64_t piece_of(Text text, int piece) {
-  const char* first = text.data() + std::ptrdiff_t{8} * piece;
+/// The `piece`-th 8 bytes of `text`, padded with zeros. A load that stays within a page cannot fault, and masking one
+/// costs far less than a branch on the length.
+#ifdef __SANITIZE_ADDRESS__
+[[gnu::no_sanitize("address")]]
+#endif
+inline std::uint64_t piece_of(Text text, int piece) {
+  static constexpr std::array<std::uint64_t, 9> masks{
+      0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, 0xffffffffffffffff};
+  const int at = std::min(8 * piece, text.size() - 1);
+  const char* first = text.data() + std::max(at, 0);
   asm("" : "+r"(first));  // hides the size of the object from the optimiser
-  const int size = std::min(text.size() - 8 * piece, 8);
+  const int size = std::clamp(text.size() - 8 * piece, 0, 8);
   std::uint64_t bytes = 0;
-  if (reinterpret_cast<std::uintptr_t>(first) % 4096 > 4088) [[unlikely]] {
-    __builtin_memcpy(&bytes, first, size);
-  } else {
-    __builtin_memcpy(&bytes, first, 8);
+  if (at < 0 || reinterpret_cast<std::uintptr_t>(first) % 4096 > 4088) [[unlikely]] {
+    for (int i = 0; i < size; ++i) bytes |= std::uint64_t{static_cast<unsigned char>(first[i])} << (8 * i);
+    return bytes;
   }
-  return bytes & (~std::uint64_t{0} >> (64 - 8 * size));
+  __builtin_memcpy(&bytes, first, 8);
+  return bytes & masks[size];
 }
 
 inline ir::Value<std::uint64_t> piece_of(const ir::Span<char>& text, const ir::Value<int>& piece) {
@@ -71,12 +79,20 @@ template <class View, class Index>
 auto piece_of(const View& row, const Index& piece) {
   return row[piece];
 }
-template <class View>
-auto pieces_in(const View& row) {
-  if constexpr (std::is_same_v<typename View::value_type, char>) {
-    return (row.size() + 7) >> 3;
-  } else {
-    return row.size();
+
+/// Calls `visit` with the number of each piece of `row`, unless `wanted` is false. Most text fits in two pieces, so
+/// it always has those, and the loop's end is rarely mispredicted.
+template <class View, class Wanted, class Visit>
+void for_each_piece(const View& row, const Wanted& wanted, const Visit& visit) {
+  using Pieces = Indices<ir::is_traced<View>>;
+  if constexpr (!std::is_same_v<typename View::value_type, char>) {
+    for (auto i : Pieces(0, yoke::select(wanted, row.size(), 0))) visit(i);
+  } else if constexpr (ir::is_traced<View>) {
+    for (auto i : Pieces(0, yoke::select(wanted, yoke::max(((row.size() - 1) >> 3) + 1, 2), 0))) visit(i);
+  } else if (wanted) {
+    visit(0);
+    visit(1);
+    for (int i = 2; i <= (row.size() - 1) >> 3; ++i) visit(i);
   }
 }
 
@@ -85,8 +101,7 @@ void absorb(Hash& hash, const K& key) {
   ir::for_each_leaf(key, key, [&]<class Leaf>(const Leaf& leaf, const auto& /*same*/) {
     if constexpr (ir::View<Leaf>) {
       hash += yoke::cast<std::uint64_t>(leaf.size()) << 56 ^ yoke::cast<std::uint64_t>(leaf.size());
-      for (auto i : Indices<ir::is_traced<Leaf>>(0, detail::pieces_in(leaf)))
-        detail::absorb(hash, detail::piece_of(leaf, i));
+      detail::for_each_piece(leaf, true, [&](const auto& i) { detail::absorb(hash, detail::piece_of(leaf, i)); });
     } else {
       hash = (hash ^ detail::bits_of(leaf)) * std::uint64_t{0x9e3779b97f4a7c15};
       hash ^= hash >> 32;
@@ -119,9 +134,9 @@ auto equal(const A& a, const B& b) {
       const View left(x);
       const View right(y);
       same &= left.size() == right.size();
-      for (auto i : detail::Indices<traced>(0, yoke::select(same, detail::pieces_in(left), 0))) {
+      detail::for_each_piece(left, same, [&](const auto& i) {
         same &= yoke::equal(detail::piece_of(left, i), detail::piece_of(right, i));
-      }
+      });
     }
   });
   return same;

@@ -69,6 +69,21 @@ struct Records {
   }
 };
 
+namespace detail {
+
+/// memcpy, without a call for the few bytes that most keys have.
+inline void copy_bytes(const void* from, std::size_t bytes, void* to) {
+  if (bytes >= 4 && bytes <= 12) {
+    for (const std::size_t at : {std::size_t{0}, bytes / 2 - 2, bytes - 4}) {
+      std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, 4);
+    }
+  } else if (bytes > 0) {
+    std::memcpy(to, from, bytes);
+  }
+}
+
+}  // namespace detail
+
 /// Collects records, with copies of whatever their views point to. Adding may move them all.
 class RecordBuffer {
  public:
@@ -123,7 +138,7 @@ class RecordBuffer {
   void copy_elements(R& record) {
     ir::for_each_view(record, [&]<class T>(Row<T>& view) {
       T* elements = reinterpret_cast<T*>(claim(view.size(), sizeof(T)));
-      std::uninitialized_copy_n(view.data(), view.size(), elements);
+      detail::copy_bytes(view.data(), view.size() * sizeof(T), elements);
       view = {elements, view.size()};
       if constexpr (ir::view_depth<T> > 0) {
         for (T& element : std::span(elements, view.size())) copy_elements(element);

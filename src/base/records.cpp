@@ -66,7 +66,7 @@ void RecordBuffer::copy_elements(const Layout& layout, std::byte* rows, std::int
       const Layout& element = *view.element;
       const RawView raw = view_at(record, view);
       std::byte* copy = claim(raw.size, element.bytes);
-      std::copy_n(raw.data, raw.size * element.bytes, copy);
+      detail::copy_bytes(raw.data, raw.size * element.bytes, copy);
       point(record, view, address_of(copy));
       if (!element.views.empty()) copy_elements(element, copy, raw.size);
     }

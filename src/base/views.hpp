@@ -42,6 +42,10 @@ void with_size(std::int64_t bytes, Use use) {
   }
 }
 
+inline void prefetch(std::span<const std::byte> bytes) {
+  for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(bytes.data() + at, 0, 2);
+}
+
 /// A copy that owns a pool of just what its records point to.
 Records pack(const Layout& layout, const Records& records, const FileBacking* backing = nullptr);
 

@@ -253,6 +253,10 @@ class Job {
 
 }  // namespace
 
-void run_job(Runtime& runtime, const Stage& stage, Sink& sink) { Job(runtime, stage, sink).run(); }
+void run_job(Runtime& runtime, const Stage& stage, Sink& sink) {
+  runtime.budget().trim();
+  Job(runtime, stage, sink).run();
+  runtime.budget().trim();
+}
 
 }  // namespace yoke

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -62,6 +63,10 @@ Budget::Budget(std::int64_t bytes, std::string spill_dir)
 std::int64_t Budget::working_bytes() const { return std::max(bytes_ / 4, std::min<std::int64_t>(bytes_, 8 << 20)); }
 
 std::int64_t Budget::in_flight_bytes() const { return std::max<std::int64_t>(bytes_ / 7, 16 << 20); }
+
+void Budget::trim() const {
+  if (spilled_bytes > 0) malloc_trim(0);
+}
 
 int Budget::open_spill_file() const {
   std::string path = spill_dir_ + "/yoke-spill-XXXXXX";

@@ -45,6 +45,9 @@ class Budget {
   /// For one job's splits on their way.
   std::int64_t in_flight_bytes() const;
 
+  /// Once anything has spilled, memory is short: gives the allocator's free pages back to the system.
+  void trim() const;
+
   /// A private file without a name, so that nothing of it outlives the process. Throws OutputError.
   int open_spill_file() const;
   const std::string& spill_dir() const { return spill_dir_; }

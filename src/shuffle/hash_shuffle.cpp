@@ -62,7 +62,9 @@ std::int64_t HashShuffle::table_bytes() const {
 }
 
 void HashShuffle::merge_resident() {
+  const bool touches_most = waiting_.resident_bytes() > table_bytes() / 8;
   tbb::parallel_for(0, partition_count, [&](int partition) {
+    if (touches_most) tables_[partition].prefetch();
     waiting_.for_each_run(partition, [&](const Records& rows) { keyed_.merge(rows, tables_[partition]); });
   });
   waiting_.drop_resident();
@@ -91,7 +93,11 @@ Records HashShuffle::results_of(const detail::KeyTable& table) const {
 }
 
 void HashShuffle::finish(const std::function<void(const Records&)>& consume) {
-  if (spilled_) waiting_.spill_resident();
+  if (spilled_) {
+    waiting_.spill_resident();
+  } else {
+    merge_resident();
+  }
   const auto at_once =
       static_cast<int>(std::clamp<std::int64_t>(room_ >> 21, 1, tbb::this_task_arena::max_concurrency() + 1));
   const std::int64_t room_each = std::max(room_ / at_once, 2 * least_table_bytes);
@@ -102,7 +108,7 @@ void HashShuffle::finish(const std::function<void(const Records&)>& consume) {
     waiting_.for_each_run(static_cast<int>(partition), [&](const Records& rows) {
       if (deeper) return deeper->add(deeper->partition({&rows, 1}));
       keyed_.merge(rows, table);
-      if (!spilled_ || table.bytes() <= room_each / 2 || table.rows.count() < partition_count ||
+      if (table.bytes() <= room_each / 2 || table.rows.count() < partition_count ||
           level_ == deepest_level)
         return;
       deeper = std::make_shared<HashShuffle>(budget_, stage_, room_each, level_ + 1);

@@ -68,9 +68,17 @@ void Partitions::for_each_run(int partition, const std::function<void(const Reco
 }
 
 void Partitions::for_each_resident(int partition, const std::function<void(const Records&)>& visit) const {
-  for (const auto& [records, starts] : resident_) {
-    const std::int64_t count = starts[partition + 1] - starts[partition];
-    if (count > 0) visit({{std::shared_ptr<void>(), records.rows.get() + starts[partition] * layout_.bytes}, count});
+  // A run holds only a few records of each partition, too few for the processor to see the pattern by itself.
+  auto part_of = [&](const PartitionedRun& run) {
+    return Records{{std::shared_ptr<void>(), run.records.rows.get() + run.starts[partition] * layout_.bytes},
+                   run.starts[partition + 1] - run.starts[partition]};
+  };
+  for (auto run = resident_.begin(); run != resident_.end(); ++run) {
+    if (run + 1 != resident_.end()) {
+      const Records next = part_of(run[1]);
+      prefetch({next.rows.get(), static_cast<std::size_t>(std::min<std::int64_t>(next.count * layout_.bytes, 4096))});
+    }
+    if (const Records part = part_of(*run); part.count > 0) visit(part);
   }
 }
 

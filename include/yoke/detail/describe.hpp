@@ -67,17 +67,24 @@ void describe_map(Stage& stage, const Emits& emits, const Functor& functor, cons
       "a functor takes (auto ctx, auto record), then one `auto` for each further argument, and is not mutable");
 
   stage.identity = typeid(std::tuple<Emits*, Functor*, Arguments*...>);
+  constexpr bool traceable =
+      Emits::traceable && std::is_invocable_v<const Functor&, TraceContext<TracedSink>, const typename Arguments::Traced&...>;
   stage.map = [&](const Frame& frame, std::int64_t begin, std::int64_t end, std::byte* table, KeyTable& emitted) {
-    NativeSink sink = emits.native(table, emitted);
-    ArrayStack arrays;
-    auto loop = [&, first = frame.first](const auto... at) {
+    auto loop = [&, begin, end, first = frame.first](const auto... at) {
+      NativeSink sink = emits.native(table, emitted);
+      ArrayStack arrays;
       for (auto i = begin; i < end; ++i) functor(NativeContext<NativeSink>(&sink, first + i, &arrays), at(i)...);
     };
-    std::apply([&](const auto&... argument) { loop(argument.native(frame)...); }, arguments);
+    auto run = [&] { std::apply([&](const auto&... argument) { loop(argument.native(frame)...); }, arguments); };
+    // A host functor may call libraries that are too large to inline.
+    if constexpr (traceable) {
+      detail::flattened(run);
+    } else {
+      run();
+    }
   };
 
-  if constexpr (Emits::traceable &&
-                std::is_invocable_v<const Functor&, TraceContext<TracedSink>, const typename Arguments::Traced&...>) {
+  if constexpr (traceable) {
     stage.trace_map = [&] {
       TracedSink sink = emits.traced();
       const ir::Index record = ir::this_record();

@@ -14,6 +14,12 @@
 
 namespace yoke::detail {
 
+/// Calls `body` with everything inlined that can be: a leaf at a time, generic code looks too large to the optimiser.
+template <class Body>
+[[gnu::flatten]] void flattened(Body body) {
+  body();
+}
+
 /// For a job whose functor returns its result.
 struct NoEmits {
   static constexpr bool traceable = true;
@@ -62,12 +68,14 @@ class IndexEmits {
     stage.keys = checked_key_count(keys);
     stage.slot = fold.slot();
     stage.clear = [this](std::byte* table, std::int64_t begin, std::int64_t end) {
-      const Fold own = fold_;
-      for (auto key = begin; key < end; ++key) own.clear(NativePlace{table + key * bytes_});
+      detail::flattened([=, fold = fold_, bytes = bytes_] {
+        for (auto key = begin; key < end; ++key) fold.clear(NativePlace{table + key * bytes});
+      });
     };
     stage.merge = [this](std::byte* table, std::byte* other, std::int64_t begin, std::int64_t end) {
-      for (auto at = begin * bytes_; at < end * bytes_; at += bytes_)
-        fold_.merge(NativePlace{table + at}, NativePlace{other + at});
+      detail::flattened([=, fold = fold_, bytes = bytes_] {
+        for (auto key = begin; key < end; ++key) fold.merge(NativePlace{table + key * bytes}, NativePlace{other + key * bytes});
+      });
     };
     if constexpr (traceable) {
       stage.trace_clear = [this] { fold_.clear(ir::Place{Buffer::table, ir::this_record()}); };
@@ -225,14 +233,16 @@ class KeyedEmits {
 
     Keyed& keyed = stage.keyed.emplace(Keyed{Layout::of<Result>()});
     keyed.hash = [this](const Records& rows, std::uint64_t* hashes) {
-      for (std::int64_t i = 0; i < rows.count; ++i) hashes[i] = yoke::hash(key_of(rows.rows.get() + i * bytes_));
+      detail::flattened([=, first = rows.rows.get(), count = rows.count, bytes = bytes_] {
+        for (std::int64_t i = 0; i < count; ++i) hashes[i] = yoke::hash(key_of(first + i * bytes));
+      });
     };
     keyed.merge = [this](const Records& rows, KeyTable& table) {
-      const Native into{fold_, table};
-      auto* row = const_cast<std::byte*>(rows.rows.get());
-      for (std::int64_t i = 0; i < rows.count; ++i, row += bytes_) {
-        fold_.merge(into.find_or_add(key_of(row)), NativePlace{row + slot_at});
-      }
+      detail::flattened([into = Native{fold_, table}, first = rows.rows.get(), count = rows.count, bytes = bytes_] {
+        for (auto* row = const_cast<std::byte*>(first); row != first + count * bytes; row += bytes) {
+          into.fold.merge(into.find_or_add(key_of(row)), NativePlace{row + slot_at});
+        }
+      });
     };
     keyed.finish = [this](std::byte* row, RecordBuffer& results) {
       results.add(Result{key_of(row), fold_.result(NativePlace{row + slot_at})});

@@ -18,7 +18,7 @@ class KeyTable {
   /// The row of `key`. `fill(row)` completes a new one.
   template <class K, class Fill>
   std::byte* find_or_add(const K& key, const Fill& fill) {
-    if (room_ == 0) grow();
+    if (indexed_ == capacity_) grow();
     const auto hash = static_cast<std::uint32_t>(yoke::hash(key));
     for (std::uint32_t at = hash & mask_;; at = (at + 1) & mask_) {
       const Slot slot = slots_[at];
@@ -31,6 +31,13 @@ class KeyTable {
 
   std::int64_t bytes() const { return rows.bytes() + std::ssize(slots_) * std::int64_t{sizeof(Slot)}; }
 
+ /// The rows that came through `find_or_add`.
+  std::int64_t indexed() const { return indexed_; }
+  /// Sizes the index of an empty table for so many keys.
+  void expect(std::int64_t keys);
+  /// Brings the whole table into the cache, which is far quicker in order than at random.
+  void prefetch() const;
+
  private:
   struct Slot {
     std::uint32_t hash;
@@ -38,18 +45,20 @@ class KeyTable {
   };
 
   template <class K, class Fill>
-  [[gnu::noinline]] std::byte* add(const K& key, const Fill& fill, Slot& slot, std::uint32_t hash) {
+  std::byte* add(const K& key, const Fill& fill, Slot& slot, std::uint32_t hash) {
     std::byte* row = rows.add(key);
     slot = {hash, static_cast<std::uint32_t>(rows.count())};
-    --room_;
+    ++indexed_;
     fill(row);
     return row;
   }
   void grow();
+  void resize(std::size_t slots);
 
   std::vector<Slot> slots_;
   std::uint32_t mask_ = 0;
-  std::int64_t room_ = 0;
+  std::int64_t indexed_ = 0;
+  std::int64_t capacity_ = 0;
 };
 
 }  // namespace yoke::detail
