@@ -91,15 +91,20 @@ Heading find_csv_heading(Rows rows, char separator, const CsvBinding& binding) {
   return heading;
 }
 
-void bind_columns(Rows data, const std::string& file, const CsvBinding& binding, CsvLayout& layout) {
-  // Empty cells at the end of the first row still show how wide the file is.
+/// With the empty ones at its end.
+int written_cells(const SampleRow& row, char separator) {
   std::vector<std::string_view> cells;
-  std::string_view first = data.empty() ? "" : data[0].text;
+  std::string_view text = row.text;
   std::int64_t line = 0;
-  const int written = take_row(first, layout.separator, cells, line);
+  return take_row(text, separator, cells, line);
+}
+
+/// `first` is the header, or else the first row of `data`.
+void bind_columns(const SampleRow& first, Rows data, const std::string& file, const CsvBinding& binding,
+                  CsvLayout& layout) {
   const int usual = commonest_width(data);
-  const int named = static_cast<int>(layout.names.size());
-  layout.width = named > 0 ? std::max(named, std::min(usual, written)) : std::max(usual, written);
+  const int written = written_cells(first, layout.separator);
+  layout.width = layout.names.empty() ? std::max(usual, written) : written;
 
   std::vector<int> numeric;
   std::vector<bool> may_be_left_off(layout.width);
@@ -138,7 +143,8 @@ std::optional<CsvLayout> detect_csv_layout(std::string_view sample, const std::s
   layout.heading = extent_of(text_above(sample, Rows(rows).first(heading.rows)));
   layout.names = std::move(heading.names);
   layout.notes = std::move(heading.notes);
-  bind_columns(Rows(rows).subspan(heading.rows), file, binding, layout);
+  bind_columns(rows[heading.rows - (layout.names.empty() ? 0 : 1)], Rows(rows).subspan(heading.rows), file, binding,
+               layout);
   return layout;
 }
 

@@ -106,41 +106,58 @@ bool heads_numbers(Rows rows) {
   return false;
 }
 
-Heading find_edge_heading(Rows rows, char separator, const EdgeInput& input) {
+/// How many rows at the top are prose: of one word, or of another width than the numeric edges below.
+std::size_t count_titles(Rows rows, bool is_numeric) {
   const int width = commonest_width(rows);
-  const Rows top = first_rows(rows, most_heading_rows);
-  const bool is_numeric = top.size() < rows.size() ? std::ranges::all_of(rows.subspan(top.size()), has_numeric_ids)
-                                                   : has_numeric_ids(rows.back());
-  std::size_t titles = 0;
-  std::optional<std::size_t> header;
-  for (std::size_t i = 0; i < top.size() && !header; ++i) {
-    const SampleRow& row = rows[i];
-    const bool is_full = std::ssize(row.cells) == width;
-    const bool is_named = has_edge_names(row, input) && (!input.source_column.empty() || stands_apart(rows.subspan(i)));
-    const bool is_prose = is_numeric && !looks_numeric(row.cells[0]) && !is_full;
-    if (input.header != false &&
-        (is_named || (is_full && (input.header || heads_numbers(rows.subspan(i)) || is_pandas_header(row))))) {
-      header = i;
-    } else if (titles == i && i + 1 < rows.size() && (is_prose || (row.cells.size() == 1 && !row.has_number))) {
-      ++titles;
-    } else if (input.header == true && row.cells.size() > 1 && separator != ' ') {
-      header = i;
-    } else if (is_full || has_numeric_ids(row)) {
-      break;
+  const auto is_title = [&](const SampleRow& row) {
+    return !looks_numeric(row.cells[0]) && std::ssize(row.cells) != width && (is_numeric || row.cells.size() == 1);
+  };
+  const Rows top = first_rows(rows.first(rows.size() - 1), most_heading_rows);
+  return std::ranges::find_if_not(top, is_title) - top.begin();
+}
+
+/// The first row with known names, unless an edge may stand above it.
+std::optional<std::size_t> find_named_header(Rows rows, bool is_numeric, const EdgeInput& input) {
+  const int width = commonest_width(rows);
+  for (std::size_t i = 0; const SampleRow& row : first_rows(rows, most_heading_rows)) {
+    if (has_edge_names(row, input) && (!input.source_column.empty() || stands_apart(rows.subspan(i)))) return i;
+    const bool may_be_edge = std::ssize(row.cells) == width && !cell_at(row, 0).empty() && !cell_at(row, 1).empty();
+    if (has_numeric_ids(row) || (may_be_edge && !is_numeric)) break;
+    ++i;
+  }
+  return std::nullopt;
+}
+
+Heading find_edge_heading(Rows rows, const EdgeInput& input) {
+  const bool is_numeric =
+      std::ranges::all_of(rows.subspan(std::min(most_heading_rows, std::ssize(rows) - 1)), has_numeric_ids);
+  const auto named = input.header == false ? std::nullopt : find_named_header(rows, is_numeric, input);
+  const std::size_t titles = named.value_or(count_titles(rows, is_numeric));
+  const SampleRow& first = rows[titles];
+  const bool has_header =
+      input.header.value_or(named || heads_numbers(rows.subspan(titles)) || is_pandas_header(first));
+
+  Heading heading{has_header ? titles + 1 : titles};
+  if (has_header) std::ranges::transform(first.cells, std::back_inserter(heading.names), unescape);
+  if (titles > 0) heading.notes.push_back(titles_note(rows.first(titles)));
+  if (!input.header && (has_header || !first.has_number)) {
+    heading.notes.push_back(fmt::format(
+        "read line {}, {}, as {}", first.line + 1, excerpt(first_line_of(first)),
+        has_header ? "a header; give --no-header if it is an edge" : "an edge; give --header if it names the columns"));
+  }
+  return heading;
+}
+
+/// An id that has passed through a column of floats no longer matches its other mentions.
+void note_float_ids(Rows data, EdgeLayout& layout) {
+  for (const SampleRow& row : data) {
+    for (const std::string_view id : {cell_at(row, layout.source), cell_at(row, layout.target)}) {
+      if (!id.ends_with(".0") || !looks_numeric(id)) continue;
+      layout.notes.push_back(fmt::format("ids keep their spelling, so {} in line {} is another vertex than {}",
+                                         excerpt(id), row.line + 1, excerpt(id.substr(0, id.size() - 2))));
+      return;
     }
   }
-  if (input.header == true && !header) header = titles;
-  Heading heading{header ? *header + 1 : titles};
-  if (header) std::ranges::transform(rows[*header].cells, std::back_inserter(heading.names), unescape);
-  if (const Rows skipped = rows.first(header.value_or(titles)); !skipped.empty())
-    heading.notes.push_back(titles_note(skipped));
-  if (input.header || (!header && rows[titles].has_number)) return heading;
-  const SampleRow& row = rows[header.value_or(titles)];
-  heading.notes.push_back(
-      fmt::format(fmt::runtime(header ? "read line {}, {}, as a header; give --no-header if it is an edge"
-                                      : "read line {}, {}, as an edge; give --header if it names the columns"),
-                  row.line + 1, excerpt(first_line_of(row))));
-  return heading;
 }
 
 /// Gives each role the column that the user chose, or that the header calls so, or the first that is still free.
@@ -207,7 +224,7 @@ std::optional<EdgeLayout> detect_edge_layout(std::string_view sample, const std:
     if (!before->names[before->source].empty()) settled.source_column = before->names[before->source];
     if (before->target < std::ssize(before->names)) settled.target_column = before->names[before->target];
   }
-  Heading heading = find_edge_heading(rows, layout.separator, settled);
+  Heading heading = find_edge_heading(rows, settled);
   const Rows data = Rows(rows).subspan(heading.rows);
   layout.heading = extent_of(text_above(sample, Rows(rows).first(heading.rows)));
   layout.names = heading.names;
@@ -218,6 +235,7 @@ std::optional<EdgeLayout> detect_edge_layout(std::string_view sample, const std:
     heading.names = names_in_comment({sample.data(), data[0].text.data()}, layout.separator, width);
   }
   choose_edge_columns(settled, is_weighted, heading.names, width, file, layout);
+  note_float_ids(data, layout);
   if (!std::ranges::all_of(data, has_numeric_ids)) layout.named_width = width;
   if (is_weighted) layout.numbers = choose_number_format(input.decimal, data, {&layout.weight, 1}, layout.separator);
   return layout;

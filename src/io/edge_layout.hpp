@@ -37,6 +37,9 @@ struct EdgeLayout {
   int named_width = 0;
   std::optional<MatrixShape> matrix = {};
   std::vector<std::string> notes = {};
+
+  /// Whether quotes end with their line. Between blanks, one is more often a part of a name than the start of a text.
+  bool is_by_lines() const { return separator == ' '; }
 };
 
 /// Whether the line at the start of `text` begins with # or %, other than as a percent-encoded letter.

@@ -73,10 +73,16 @@ class EdgeParser {
       ++parsed_.lines;
       return parsed_.skipped.comments.add(line_);
     }
-    take_row(text, layout_.separator, cells_, parsed_.lines);
+    if (layout_.is_by_lines()) {
+      std::string_view line = take_line(text);
+      take_row(line, layout_.separator, cells_, parsed_.lines);
+    } else {
+      take_row(text, layout_.separator, cells_, parsed_.lines);
+    }
     if (cells_.empty()) return parsed_.skipped.empty_rows.add(line_);
     if (std::ranges::equal(cells_, layout_.names)) return parsed_.skipped.headers.add(line_);
 
+    refuse_if_id_is_cut();
     E edge{};
     edge.source = read_id(layout_.source);
     edge.target = read_id(layout_.target);
@@ -103,6 +109,15 @@ class EdgeParser {
     throw LineError(
         line_, 0,
         fmt::format("this may be a comment or an edge; put the id in quotes, or a space after the {}", comment[0]));
+  }
+
+  /// A separator inside an id looks like one more column.
+  void refuse_if_id_is_cut() const {
+    if (layout_.named_width == 0 || std::ssize(cells_) <= layout_.named_width) return;
+    if (layout_.names.empty() && cell(layout_.source).find("://") == std::string_view::npos) return;
+    throw LineError(line_, whole_line,
+                    fmt::format("{} where other rows have {}; put an id that holds the separator in quotes",
+                                counted(std::ssize(cells_), "cell"), layout_.named_width));
   }
 
   std::string_view cell(int column) const { return column < std::ssize(cells_) ? cells_[column] : std::string_view{}; }

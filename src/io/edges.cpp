@@ -28,9 +28,8 @@ class EdgePass final : public Pass {
   Part begin(ByteSource& source) override {
     const auto layout = std::make_shared<const EdgeLayout>(layout_of(sample_text(source), source.name()));
     source.take(layout->heading.bytes);
-    // Between blanks a quote is more often an inch or a part of a name than the start of several lines.
     const Boundary boundary =
-        layout->separator == ' ' ? record_boundary() : record_boundary(layout->separator, is_edge_comment);
+        layout->is_by_lines() ? record_boundary() : record_boundary(layout->separator, is_edge_comment);
     const auto parse = [this, layout](const Bytes& piece) {
       const ParsedEdges parsed = parse_edges<E>(piece.view, *layout, facts_->name_table);
       return Parsed{parsed.edges, parsed.lines, [this, parsed](const Place& place, Records&) {

@@ -124,6 +124,7 @@ TEST_CASE("a fault among records is named") {
       {"a,,2\n", "line 2, column 2: a value is missing"},
       {"a,1,2.5\n", "line 2, column 3: '2.5' is not a whole number"},
       {"a,1,2\nLee, Ann,1,2\n", "line 3: 4 cells where the table has 3"},
+      {"a,1,2,5\n", "line 2: 4 cells where the table has 3"},
       {"a,1,2\nb\n", "line 3: 1 cell where the table has 3"},
       {"a,1,2\n\"b,1,2\n", "line 3, column 1: a quote is opened"},
   }));

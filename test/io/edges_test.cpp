@@ -35,14 +35,15 @@ Graph graph_in(std::string_view text, EdgeInput input = {}) {
 }
 
 TEST_CASE("an edge list reads the same however it was saved") {
-  const std::string text = GENERATE(
-      as<std::string>{}, "1 2\n30 4\n", "1\t2\r\n30\t4", " 1   2 \r30\t4\r", "1,2\n30,4\n", "1, 2\n30, 4\n",
-      "1;2\n30;4\n", "1|2\n30|4\n", "\"1\",\"2\"\n\"30\",\"4\"\n",
-      "\xEF\xBB\xBF# Nodes: 4\n# FromNodeId\tToNodeId\n1\t2\n30\t4\n",
-      "% sym \"unweighted\n% 2 4 4\n1 2\t0.5 99\n\n30 4\t1 98\n", "from,to\n1,2\n30,4\n", "a b\n1 2\n30 4\n",
-      "Target;Source\n2;1\n4;30\n", "id,src,dst\n7,1,2\n8,30,4\n", ",a,b\n0,1,2\n1,30,4\n", ",0,1\n0,1,2\n1,30,4\n",
-      "Links of 2024\n\nfrom,to\n1,2\n30,4\n", "My own graph\n1 2\n30 4\n", "from,to\n1,2\nfrom,to\n30,4\n,\n",
-      "1 2 {'a': 1, 'b': 2}\n30 4 {'a': 3, 'b': 4}\n", "1,2,\"x\n5,6\"\n30,4,2024-01-01 12:00\n");
+  const std::string text =
+      GENERATE(as<std::string>{}, "1 2\n30 4\n", "1\t2\r\n30\t4", " 1   2 \r30\t4\r", "1,2\n30,4\n", "1, 2\n30, 4\n",
+               "1;2\n30;4\n", "1|2\n30|4\n", "\"1\",\"2\"\n\"30\",\"4\"\n",
+               "\xEF\xBB\xBF# Nodes: 4\n# FromNodeId\tToNodeId\n1\t2\n30\t4\n",
+               "% sym \"unweighted\n% 2 4 4\n1 2\t0.5 99\n\n30 4\t1 98\n", "from,to\n1,2\n30,4\n", "a b\n1 2\n30 4\n",
+               "Target;Source\n2;1\n4;30\n", "id,src,dst\n7,1,2\n8,30,4\n", ",a,b\n0,1,2\n1,30,4\n",
+               ",0,1\n0,1,2\n1,30,4\n", "Links of 2024\n\nfrom,to\n1,2\n30,4\n", "My own graph\n1 2\n30 4\n",
+               "My graph\nfrom to\n1 2\n30 4\n", "from,to\n1,2\nfrom,to\n30,4\n,\n",
+               "1 2 {'a': 1, 'b': 2}\n30 4 {'a': 3, 'b': 4}\n", "1,2,\"x\n5,6\"\n30,4,2024-01-01 12:00\n");
   CAPTURE(text);
   const PieceSize size(GENERATE(1, 1000));
   const Graph graph = graph_in(text);
@@ -74,6 +75,7 @@ TEST_CASE("ids keep their spelling") {
 TEST_CASE("a doubtful first line gets a note, and an option settles it") {
   CHECK_THAT(joined(graph_in("a b\n1 2\n").facts->notes()), ContainsSubstring("--no-header"));
   CHECK_THAT(joined(graph_in("a b\nc d\n").facts->notes()), ContainsSubstring("give --header"));
+  CHECK_THAT(joined(graph_in("1 2.0\n").facts->notes()), ContainsSubstring("another vertex than '2'"));
   CHECK(graph_in("1 2\n").facts->notes().empty());
   CHECK(graph_in("from to\n1 2\n", {.paths = {}, .header = false}).edges == Strings{"from>to", "1>2"});
   CHECK(graph_in("a b\nc d\n", {.paths = {}, .header = true}).edges == Strings{"c>d"});
@@ -133,6 +135,8 @@ TEST_CASE("a fault among edges is named") {
       {"1 2 3\n1 2 -1\n", "line 2, column 3: the weight '-1' is negative"},
       {"1 2 3\n1 2 inf\n", "line 2, column 3: the weight 'inf' is not a finite number"},
       {"1 2\n", "line 1, column 3: the weight is missing"},
+      {"from,to,w\na,b,1\nb,a,1\nc,1,2,3\n", "line 4: 4 cells where other rows have 3"},
+      {"a \"b 1\nc d\" 1\n", "line 1, column 2: a quote is opened"},
       {"a,b,1\n,c,1\n", "line 2, column 1: an id is missing"},
       {"a b 1\n#c d 1\n", "line 2, column 1: this may be a comment or an edge"},
       {banner + "pattern general\n2 3 0\n", "line 2: a matrix of 2 x 3 is not square"},

@@ -42,7 +42,7 @@ TEST_CASE("labelled input is told apart and read") {
       {"label\ttext\n1\tgood film\n0\tbad\n", {"1=good film", "0=bad"}},
       {"Text,Label\n\"one,\n\"\"two\"\"\",a\n#three,b\n", {"a=one,\n\"two\"", "b=#three"}},
       {"id,class,body\n1,0,see you\n2,1,buy now\n", {"0=see you", "1=buy now"}},
-      {"v1,v2,,\n0,see you,,\n1,buy now,,\n", {"0=see you", "1=buy now"}},
+      {"v1,v2,,\n0,see you,,\n1,buy now,x,\n", {"0=see you", "1=buy now"}},
       {"see you,ham\nbuy now,spam\n", {"ham=see you", "spam=buy now"}},
   }));
   CAPTURE(text);
