@@ -43,7 +43,10 @@ const char* scan_plain_row(const char* next, const char* end, const TableLayout&
     next = *place >= 0 ? scan_number(next, end, decimal, row[*place])
                        : scan_unused_cell(next, end, quoted ? '"' : separator, *place == TableLayout::text_column);
     if (next == nullptr) return nullptr;
-    if (*place == TableLayout::label_column && (label = trim({start, next})).empty()) return nullptr;
+    if (*place == TableLayout::label_column) {
+      label = trim({start, next});
+      if (label.empty()) return nullptr;
+    }
     if (quoted && !skip('"')) return nullptr;
     if (place == last) break;
     if (!skip(separator)) return nullptr;
