@@ -4,6 +4,8 @@
 
 #include "bench/handwritten_kmeans.hpp"
 #include "yoke/jobs/kmeans.hpp"
+#include "yoke/jobs/pagerank.hpp"
+#include "yoke/jobs/wordcount.hpp"
 #include "yoke/yoke.hpp"
 
 namespace yoke::bench {
@@ -30,6 +32,38 @@ Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, con
       "hand-written", "SIMD and TBB, in float alone",
       [&] { return Benchmark::Answer{handwritten_kmeans(points, start, iterations_run, threads)}; }, 1e-3);
   return timed;
+}
+
+Benchmark time_pagerank(const Rmat& graph, std::int64_t edges, int steps, const BenchmarkOptions& options) {
+  std::vector<Edge> list(edges);
+  for (std::int64_t i = 0; i < edges; ++i) list[i] = graph.edge(i);
+  auto prepare = [&](const Engine& engine) -> Benchmark::Job {
+    return [=, cached = engine.from(list).cache()] {
+      Benchmark::Answer ranks;
+      pagerank(engine, cached, {.max_iterations = steps, .tolerance = 0}).ranks.for_each([&](const VertexValue& vertex) {
+        ranks.push_back(vertex.value);
+      });
+      return ranks;
+    };
+  };
+  return benchmark(fmt::format("PageRank: {} R-MAT edges, indexed and ranked in {} steps", edges, steps), prepare, options);
+}
+
+Benchmark time_wordcount(const Prose& prose, std::int64_t lines, const BenchmarkOptions& options) {
+  auto write_line = [&](HostContext auto ctx, std::int64_t number) {
+    std::string line;
+    prose.append_line(number, line);
+    ctx.emit(line);
+  };
+  const auto text = Engine({.device = "host"}).range(lines).map(write_line).to_dataset<Text>().collect();
+  auto prepare = [&](const Engine& engine) -> Benchmark::Job {
+    return [cached = engine.from(text).cache()] {
+      Benchmark::Answer counts;
+      wordcount(cached).for_each([&](const WordCount& word) { counts.push_back(static_cast<double>(word.value)); });
+      return counts;
+    };
+  };
+  return benchmark(fmt::format("word count: {} lines of 12 words", lines), prepare, options);
 }
 
 Benchmark time_mandelbrot(std::int64_t pixels, const BenchmarkOptions& options) {

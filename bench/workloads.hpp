@@ -10,6 +10,11 @@ namespace yoke::bench {
 /// Lloyd iterations from the first k rows, also timed in a hand-written version.
 Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, const BenchmarkOptions& options);
 
+/// Indexing the edges, then `steps` steps.
+Benchmark time_pagerank(const Rmat& graph, std::int64_t edges, int steps, const BenchmarkOptions& options);
+
+Benchmark time_wordcount(const Prose& prose, std::int64_t lines, const BenchmarkOptions& options);
+
 /// A histogram of escape times over a square of about `pixels` pixels: a loop of unequal length, as a user would write
 /// it.
 Benchmark time_mandelbrot(std::int64_t pixels, const BenchmarkOptions& options);

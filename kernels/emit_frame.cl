@@ -4,7 +4,7 @@ typedef struct {
   long first_record, end_record;
   long rows_begin, rows, rows_end;
   long pool, pool_end;
-  long index, index_slots, emits;
+  long index, index_slots;
 } Region;
 
 kernel void yoke_map(long first, long count, global Region* regions, int keys,

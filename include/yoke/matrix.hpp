@@ -88,15 +88,6 @@ class Matrix {
   std::span<T> operator[](std::int64_t row) { return {data() + row * columns_, static_cast<std::size_t>(columns_)}; }
   Row<T> operator[](std::int64_t row) const { return {data() + row * columns_, columns_}; }
 
-  /// The given columns, in the given order.
-  Matrix with_columns(std::span<const int> chosen) const {
-    Matrix narrow = uninitialised(rows_, static_cast<int>(chosen.size()));
-    for (std::int64_t i = 0; i < rows_; ++i) {
-      std::ranges::transform(chosen, narrow[i].begin(), [row = (*this)[i]](int column) { return row[column]; });
-    }
-    return narrow;
-  }
-
   friend bool operator==(const Matrix& a, const Matrix& b) {
     return a.rows_ == b.rows_ && a.columns_ == b.columns_ && std::ranges::equal(a.values(), b.values());
   }

@@ -2,7 +2,6 @@
 
 // Where templates end: a map with its combiner, as the runtime sees it. User code has no need of this header.
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -70,8 +69,6 @@ struct Keyed {
   std::function<void(const Records& rows, std::uint64_t* hashes)> hash = {};
   std::function<void(const Records& rows, detail::KeyTable& table)> merge = {};
   std::function<void(std::byte* row, RecordBuffer& results)> finish = {};
-  /// What the last block had, as a guess for the next.
-  std::shared_ptr<std::atomic<std::int64_t>> keys_in_block = std::make_shared<std::atomic<std::int64_t>>();
 };
 
 struct Stage {

@@ -13,15 +13,15 @@ void bench_command(Arguments arguments) {
                       {{"device", "LIST", "Devices to time, each alone (default: every device, then auto)"},
                        {"threads", "N", "Host cores to use (default: all)"},
                        {"runs", "N", "Timed runs after the first", "5"},
-                       {"rows", "N", "Records in each job", "2000000"},
+                       {"rows", "N", "Points, edges or pixels; a quarter as many lines of words", "2000000"},
                        {"columns", "D", "k-means: columns", "16"},
                        {"k", "K", "k-means: clusters", "64"},
                        {"spread", "S", "k-means: the blobs' standard deviation", "8"},
-                       {"max-iter", "N", "k-means: iterations", "20"},
+                       {"max-iter", "N", "k-means and PageRank: iterations", "20"},
                        {"json", "FILE", "Write the figures as JSON"}}};
   const Flags flags("yoke bench [JOB...]",
                     "Times jobs on generated data, on each device and on the host alone, and checks that the answers "
-                    "agree.\nJOB is kmeans or mandelbrot; without one, all run.",
+                    "agree.\nJOB is kmeans, pagerank, wordcount or mandelbrot; without one, all run.",
                     {own}, arguments);
   const BenchmarkOptions options{.devices = flags.list("device"),
                                  .runs = flags.count("runs", 1),
@@ -31,6 +31,8 @@ void bench_command(Arguments arguments) {
   const int iterations = flags.count("max-iter", 1);
   const std::map<std::string, std::function<Benchmark()>> jobs{
       {"kmeans", [&] { return bench::time_kmeans(blobs, rows, iterations, options); }},
+      {"pagerank", [&] { return bench::time_pagerank({rows / 16 + 1, 0}, rows, iterations, options); }},
+      {"wordcount", [&] { return bench::time_wordcount({1'000'000, 0}, rows / 4 + 1, options); }},
       {"mandelbrot", [&] { return bench::time_mandelbrot(rows, options); }}};
 
   std::vector<std::string> names = flags.operands();

@@ -36,10 +36,8 @@ void map_on_host(const Stage& stage, Split& split) {
       alignas(64) std::byte apart[1024];
       const bool is_small = stage.table_bytes() <= std::ssize(apart);
       stage.clear(is_small ? apart : table, 0, stage.keys);
-      detail::KeyTable emitted(stage.emitted ? *stage.emitted : stage.slot);
-      if (stage.keyed) emitted.expect(*stage.keyed->keys_in_block);
+      detail::KeyTable emitted(stage.emitted ? *stage.emitted : stage.slot, detail::keys_indexed_per_block);
       stage.map(split.frame, begin, end, is_small ? apart : table, emitted);
-      if (stage.keyed) *stage.keyed->keys_in_block = emitted.indexed();
       if (stage.emitted) split.emitted[block] = emitted.rows.release();
       if (is_small) std::copy_n(apart, stage.table_bytes(), table);
     } catch (...) {

@@ -1,27 +1,16 @@
 #include "yoke/detail/key_table.hpp"
 
-#include "base/arithmetic.hpp"
+
 #include "base/views.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke::detail {
-namespace {
-
-/// A sparse index spares the mispredicted branches of a second probe, and is cheap while it stays in the cache.
-std::size_t slots_per_key(std::size_t slots) { return slots <= 1U << 15 ? 4 : 2; }
-
-}  // namespace
-
-void KeyTable::expect(std::int64_t keys) {
-  if (keys > 0) resize(power_of_two_above(std::max<std::int64_t>(keys * std::int64_t(slots_per_key(4 * keys)), 64)));
-}
 
 void KeyTable::grow() {
-  if (slots_.size() >= 1U << 31) throw InputError("one block of records has emitted over 2^30 distinct keys");
-  resize(std::max<std::size_t>(64, 2 * slots_.size()));
-}
-
-void KeyTable::resize(std::size_t slots) {
+  if (slots_.size() >= 1U << 31) throw InputError("a partition holds over 2^30 distinct keys");
+  // A sparse index spares the mispredicted branches of a second probe, and is cheap while it stays in the cache.
+  const std::size_t sparseness = slots_.size() < 1U << 15 ? 4 : 2;
+  const std::size_t slots = std::max<std::size_t>(128, sparseness * slots_.size());
   std::vector<Slot> larger(slots);
   mask_ = static_cast<std::uint32_t>(slots - 1);
   for (const Slot& slot : slots_) {
@@ -31,7 +20,8 @@ void KeyTable::resize(std::size_t slots) {
     larger[at] = slot;
   }
   slots_ = std::move(larger);
-  capacity_ = static_cast<std::int64_t>(slots / slots_per_key(slots));
+  grow_at_ = static_cast<std::int64_t>(slots / sparseness);
+  if (grow_at_ >= most_indexed_) grow_at_ = -1;
 }
 
 void KeyTable::prefetch() const {

@@ -1,27 +1,13 @@
-#include <boost/json/parse.hpp>
-
-#include "support/files.hpp"
-#include "support/process.hpp"
+#include "cli/folder.hpp"
 
 namespace yoke::test {
 namespace {
 
-struct Folder : TempDir {
+struct Folder : CommandFolder {
   Folder() {
     write("line.csv", "0\n2\n3\n10\n");
     write("start.csv", "0\n2\n");
   }
-
-  Outcome run(const std::string& line) const { return shell(path(), line); }
-  /// The standard output of a line that must succeed.
-  std::string output(const std::string& line) const {
-    const Outcome outcome = run(line);
-    CAPTURE(line, outcome.err);
-    REQUIRE(outcome.status == 0);
-    return outcome.out;
-  }
-  std::string read(const std::string& name) const { return read_file(path(name)); }
-  boost::json::value report() const { return boost::json::parse(read("report.json")); }
 };
 
 TEST_CASE_METHOD(Folder, "kmeans writes centres, labels and a report on each back end", "[kmeans]") {

@@ -83,21 +83,21 @@ TEST_CASE("dense vectors serve as keys and as values") {
 TEST_CASE("float sums and the order of keys do not depend on threads, splits or the budget") {
   Backend backend = GENERATE(from_range(backends()));
   CAPTURE(backend);
-  // Each record emits many keys, so that blocks give up combining; key 0 is hot.
+  // Each record emits many keys, so that a block has more than it indexes; key 0 is hot.
   auto scatter = [](auto ctx, auto x) {
-    for (auto i : ctx.range(70)) {
+    for (auto i : ctx.range(210)) {
       const auto key = yoke::select(i == 0, 0U, yoke::random_bits(x, i) % 150'000);
       ctx.emit(key, yoke::random_uniform(i, x));
     }
   };
   std::map<std::uint64_t, double> expected;
-  for (int x = 0; x < 3000; ++x) {
-    for (int i = 0; i < 70; ++i) expected[i == 0 ? 0 : random_bits(x, i) % 150'000] += random_uniform(i, x);
+  for (int x = 0; x < 1000; ++x) {
+    for (int i = 0; i < 210; ++i) expected[i == 0 ? 0 : random_bits(x, i) % 150'000] += random_uniform(i, x);
   }
   auto run = [&] {
     const Engine engine(backend.options);
     std::vector<std::pair<std::uint64_t, double>> sums;
-    engine.range(3000).map(scatter).reduce_by_key<std::uint64_t>(sum<double>).for_each([&](const auto& pair) {
+    engine.range(1000).map(scatter).reduce_by_key<std::uint64_t>(sum<double>).for_each([&](const auto& pair) {
       sums.emplace_back(pair.key, pair.value);
     });
     require_ran_as(backend, engine);

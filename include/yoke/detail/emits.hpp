@@ -217,9 +217,6 @@ class IndexedAppendEmits {
 template <class K, class Fold>
 class KeyedEmits {
   static constexpr std::int64_t slot_at = (sizeof(K) + 7) & ~7;
-  /// A block that has so many keys after so many emits gains nothing by combining, and appends the rest as they come.
-  static constexpr std::int64_t trial_emits = 4096;
-  static constexpr std::int64_t trial_keys = 4000;
 
  public:
   using Result = KeyValue<K, typename Fold::Result>;
@@ -252,20 +249,15 @@ class KeyedEmits {
   struct Native {
     Fold fold;
     KeyTable& table;
-    std::int64_t emits = 0;
-    bool combines = true;
+    
 
     NativePlace find_or_add(const K& key) const {
       return {table.find_or_add(key, [&](std::byte* row) { fold.clear(NativePlace{row + slot_at}); }) + slot_at};
     }
 
     template <class Key, class Value>
-    void emit(std::int64_t /*record*/, const Key& key, const Value& value) {
-      const K own = detail::convert<K>(NativePlace{}, key);
-      if (emits++ == trial_emits) combines = table.rows.count() < trial_keys;
-      const NativePlace slot = combines ? find_or_add(own) : NativePlace{table.rows.add(own) + slot_at};
-      if (!combines) fold.clear(slot);
-      fold.add(slot, value);
+    void emit(std::int64_t /*record*/, const Key& key, const Value& value) const {
+      fold.add(find_or_add(detail::convert<K>(NativePlace{}, key)), value);
     }
   };
   Native native(std::byte* /*table*/, KeyTable& emitted) const { return {fold_, emitted}; }
@@ -274,15 +266,15 @@ class KeyedEmits {
   void emit(const ir::Index& /*record*/, const Key& key, const Value& value) const {
     ir::serial([&] {
       const ir::Traced<K> own = ir::lift<K>(key);
-      const ir::Index slots = count_emit();
+      
       ir::Index row;
       ir::Index entry;
-      when(slots > 0, [&] { find(own, slots, row, entry); });
+      find(own, row, entry);
       when(row == 0, [&] {
         detail::append_row<K>(bytes_, own, [&](const ir::Index& added) {
           row = added;
           fold_.clear(ir::Place{Buffer::emitted, row + slot_at});
-          when(slots > 0, [&] { ir::Place{Buffer::emitted, entry}.store<std::int64_t>(row, 0); });
+          when(row - region(&Region::rows_begin) < keys_indexed_per_block * bytes_, [&] { ir::Place{Buffer::emitted, entry}.store<std::int64_t>(row, 0); });
         });
       });
       when(row != 0, [&] { fold_.add(ir::Place{Buffer::emitted, row + slot_at}, value); });
@@ -298,22 +290,11 @@ class KeyedEmits {
     ir::when(condition, then, [] {});
   }
 
-  /// Returns the slots of the region's index; 0 once it has stopped combining.
-  ir::Index count_emit() const {
-    const ir::Index emits = region(&Region::emits);
-    set_region(&Region::emits, emits + 1);
-    when(emits == std::int64_t{trial_emits}, [&] {
-      when(region(&Region::rows) - region(&Region::rows_begin) >= trial_keys * bytes_,
-           [] { set_region(&Region::index_slots, 0); });
-    });
-    return region(&Region::index_slots);
-  }
-
   /// Gives the place of the key's row, or 0, and of its entry in the index.
-  static void find(const ir::Traced<K>& key, const ir::Index& slots, ir::Index& row, ir::Index& entry) {
+  static void find(const ir::Traced<K>& key, ir::Index& row, ir::Index& entry) {
     const ir::Index home = yoke::cast<std::int64_t>(yoke::hash(key) >> 2);
     for (auto probe : ir::Range<int, false>(0, 0)) {
-      entry = region(&Region::index) + 8 * ((home + probe) & (slots - 1));
+      entry = region(&Region::index) + 8 * ((home + probe) & (region(&Region::index_slots) - 1));
       row = ir::Place{Buffer::emitted, entry}.load<std::int64_t>(0);
       ir::Value<bool> ends = row == 0;
       when(!ends, [&] { ends = yoke::equal(ir::Place{Buffer::emitted, row}.load<K>(0), key); });

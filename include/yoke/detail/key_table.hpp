@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "yoke/keys.hpp"
@@ -8,33 +9,37 @@
 
 namespace yoke::detail {
 
+/// A block indexes only its first keys, which in skewed data are the hot ones, and appends the others' rows unmerged.
+/// A table that stays in a core's cache is worth more than the rows that a larger one would save.
+inline constexpr std::int64_t keys_indexed_per_block = 8192;
+
 /// Rows that each start with a key, in the order in which the keys first came, and a hash index over them.
 class KeyTable {
  public:
-  explicit KeyTable(const Layout& layout) : rows(layout) {}
+  explicit KeyTable(const Layout& layout, std::int64_t most_indexed = std::numeric_limits<std::int64_t>::max())
+      : rows(layout), most_indexed_(most_indexed) {}
 
   RecordBuffer rows;
 
-  /// The row of `key`. `fill(row)` completes a new one.
+  /// The row of `key`, or a new one if the index has none. `fill(row)` completes a new one.
   template <class K, class Fill>
   std::byte* find_or_add(const K& key, const Fill& fill) {
-    if (indexed_ == capacity_) grow();
+    if (rows.count() == grow_at_) grow();
     const auto hash = static_cast<std::uint32_t>(yoke::hash(key));
-    for (std::uint32_t at = hash & mask_;; at = (at + 1) & mask_) {
-      const Slot slot = slots_[at];
-      if (slot.row_from_1 == 0) return add(key, fill, slots_[at], hash);
-      if (slot.hash != hash) continue;
-      std::byte* row = rows.row(slot.row_from_1 - 1);
+    std::uint32_t at = hash & mask_;
+    for (; slots_[at].row_from_1 != 0; at = (at + 1) & mask_) {
+      if (slots_[at].hash != hash) continue;
+      std::byte* row = rows.row(slots_[at].row_from_1 - 1);
       if (yoke::equal(*reinterpret_cast<const K*>(row), key)) return row;
     }
+    std::byte* row = rows.add(key);
+    if (rows.count() <= most_indexed_) slots_[at] = {hash, static_cast<std::uint32_t>(rows.count())};
+    fill(row);
+    return row;
   }
 
   std::int64_t bytes() const { return rows.bytes() + std::ssize(slots_) * std::int64_t{sizeof(Slot)}; }
 
- /// The rows that came through `find_or_add`.
-  std::int64_t indexed() const { return indexed_; }
-  /// Sizes the index of an empty table for so many keys.
-  void expect(std::int64_t keys);
   /// Brings the whole table into the cache, which is far quicker in order than at random.
   void prefetch() const;
 
@@ -44,21 +49,12 @@ class KeyTable {
     std::uint32_t row_from_1;
   };
 
-  template <class K, class Fill>
-  std::byte* add(const K& key, const Fill& fill, Slot& slot, std::uint32_t hash) {
-    std::byte* row = rows.add(key);
-    slot = {hash, static_cast<std::uint32_t>(rows.count())};
-    ++indexed_;
-    fill(row);
-    return row;
-  }
   void grow();
-  void resize(std::size_t slots);
 
   std::vector<Slot> slots_;
   std::uint32_t mask_ = 0;
-  std::int64_t indexed_ = 0;
-  std::int64_t capacity_ = 0;
+  std::int64_t most_indexed_;
+  std::int64_t grow_at_ = 0;
 };
 
 }  // namespace yoke::detail

@@ -25,7 +25,6 @@ struct Region {
   /// A hash index of the rows' places, for a stage that combines; a power of two of slots, or none.
   std::int64_t index;
   std::int64_t index_slots;
-  std::int64_t emits;
 };
 
 inline std::int64_t offset_of(std::int64_t Region::*member) {
