@@ -8,6 +8,8 @@ namespace yoke::cli {
 void kmeans_command(Arguments arguments);
 void kmeans_predict_command(Arguments arguments);
 void pagerank_command(Arguments arguments);
+void bayes_train_command(Arguments arguments);
+void bayes_predict_command(Arguments arguments);
 void wordcount_command(Arguments arguments);
 void devices_command(Arguments arguments);
 void generate_command(Arguments arguments);

@@ -21,6 +21,8 @@ constexpr std::array commands{
     Command{"kmeans", "Cluster the rows of a table", kmeans_command},
     Command{"kmeans predict", "Assign rows to the clusters of a saved model", kmeans_predict_command},
     Command{"pagerank", "Rank the vertices of a graph", pagerank_command},
+    Command{"bayes train", "Train a naive Bayes classifier", bayes_train_command},
+    Command{"bayes predict", "Label rows or texts with a saved classifier", bayes_predict_command},
     Command{"wordcount", "Count the words of a text", wordcount_command},
     Command{"devices", "List what jobs can run on", devices_command},
     Command{"generate", "Write seeded sample data", generate_command},

@@ -1,0 +1,182 @@
+// Training finds the classes and the features, and then sums each feature within each class.
+
+#include <fmt/core.h>
+
+#include "classes.hpp"
+#include "features.hpp"
+
+namespace yoke {
+namespace bayes {
+namespace {
+
+/// A model no larger than this, or than its input, stores every feature of its range.
+constexpr std::int64_t small_model_cells = 1 << 20;
+
+BayesModel untrained(const Classes& classes, const BayesOptions& options) {
+  return {options.kind, options.alpha, classes.names, classes.rows};
+}
+
+void check_size(const BayesModel& model, std::int64_t features) {
+  if (features * std::ssize(model.classes) <= BayesModel::most_cells) return;
+  throw InputError(fmt::format("{} classes x {} features is beyond a model's limit of {}; use fewer of either",
+                               model.classes.size(), features, BayesModel::most_cells));
+}
+
+/// The distinct keys that `emitted` gives, in order. They become the stored features of `model`.
+template <class Key>
+auto distinct(const auto& emitted, const BayesModel& model) {
+  const auto keys = emitted.template reduce_by_key<Key>(yoke::maximum<int>);
+  check_size(model, keys.size());
+  return keys.sort_by([](const KeyValue<Key, int>& pair) { return pair.key; });
+}
+
+/// Folds `term(value, cell)` over the values of each feature in each class. Cells are numbered as in the model.
+auto fold_cells(const auto& examples, const Classes& classes, const auto& features, std::int64_t stored,
+                const auto& term, const auto& parameter, const auto& combiner) {
+  auto emit_terms = [term](auto ctx, auto example, auto labels, auto class_count, auto features_of, auto given) {
+    const auto label = labels.of(ctx, example);
+    features_of.for_each(ctx, example, [&](const auto& place, const auto& value) {
+      const auto cell = place * class_count + label;
+      ctx.emit(cell, term(value, cell, given));
+    });
+  };
+  const int class_count = static_cast<int>(classes.names.size());
+  return examples.map(emit_terms, broadcast(classes), broadcast(class_count), broadcast(features), broadcast(parameter))
+      .reduce_to_index(stored * class_count, combiner);
+}
+
+struct Deviations {
+  double count;
+  double sum;
+  double squares;
+};
+
+/// Over all classes, by the law of total variance.
+double variance_of(const BayesModel& model, std::int64_t feature, double rows) {
+  const auto means = model.statistics[feature];
+  double shift = 0;
+  for (int c = 0; c < means.size(); ++c) shift += double(model.class_rows[c]) / rows * (means[c] - means[0]);
+  double variance = 0;
+  for (int c = 0; c < means.size(); ++c) {
+    const double apart = means[c] - means[0] - shift;
+    variance += double(model.class_rows[c]) / rows * (model.variances[feature][c] + apart * apart);
+  }
+  return variance;
+}
+
+/// Turns the model's sums into means and variances, by the corrected two-pass algorithm: deviations from the mean do
+/// not cancel far from the origin, as sums of squares would.
+void fit_normals(const auto& examples, const Classes& classes, const auto& features, double smoothing,
+                 BayesModel& model) {
+  const std::span<double> means = model.statistics.values();
+  const auto rows_in = [&](std::size_t cell) { return double(model.class_rows[cell % model.classes.size()]); };
+  for (std::size_t cell = 0; cell < means.size(); ++cell) means[cell] /= rows_in(cell);
+
+  auto deviate = [](const auto& value, const auto& cell, const auto& centres) {
+    const auto deviation = value - centres[cell];
+    return yoke::make<Deviations>(1.0, deviation, deviation * deviation);
+  };
+  const std::vector<Deviations> deviations =
+      fold_cells(examples, classes, features, model.statistics.rows(), deviate,
+                 std::vector(means.begin(), means.end()), yoke::sum<Deviations>);
+
+  model.variances = Matrix<double>(model.statistics.rows(), model.statistics.columns());
+  for (std::size_t cell = 0; cell < means.size(); ++cell) {
+    const auto [count, sum, squares] = deviations[cell];
+    const double zeros = rows_in(cell) - count;
+    const double error = (sum - zeros * means[cell]) / rows_in(cell);
+    const double mean_square = (squares + zeros * means[cell] * means[cell]) / rows_in(cell);
+    model.variances.values()[cell] = std::max(mean_square - error * error, 0.0);
+    means[cell] += error;
+  }
+
+  double largest = 0;
+  for (std::int64_t j = 0; j < model.variances.rows(); ++j) {
+    largest = std::max(largest, variance_of(model, j, double(classes.total.rows)));
+  }
+  // If nothing varies, any variance leaves the decision to the priors.
+  const double added = largest > 0 ? std::max(smoothing * largest, std::numeric_limits<double>::min()) : 1;
+  for (double& variance : model.variances.values()) variance += added;
+}
+
+void fit(const auto& examples, const Classes& classes, const auto& features, std::int64_t stored,
+         const BayesOptions& options, BayesModel& model) {
+  // A negative count spoils its sum, and so is found without a pass of its own.
+  auto amount = [](const auto& value, const auto& /*cell*/, const auto& kind) {
+    const auto count = yoke::select(value < 0, std::numeric_limits<double>::quiet_NaN(), value);
+    return yoke::select(kind == BayesKind::Gaussian, value,
+                        yoke::select(kind == BayesKind::Bernoulli, yoke::cast<double>(value > 0), count));
+  };
+  const auto sums = std::make_shared<std::vector<double>>(
+      fold_cells(examples, classes, features, stored, amount, model.kind, yoke::sum<double>));
+  model.statistics = {stored, static_cast<int>(model.classes.size()), {sums, reinterpret_cast<std::byte*>(sums->data())}};
+  if (model.kind == BayesKind::Gaussian) fit_normals(examples, classes, features, options.var_smoothing, model);
+
+  const auto is_finite = [](double number) { return std::isfinite(number); };
+  if (takes_counts(model.kind) && std::ranges::any_of(*sums, [](double sum) { return std::isnan(sum); })) {
+    throw InputError("a feature is negative or not a number, so it is no count; use the gaussian kind");
+  }
+  if (!std::ranges::all_of(*sums, is_finite) || !std::ranges::all_of(model.variances.values(), is_finite)) {
+    throw InputError("a feature's sum or variance is not finite; scale the features down");
+  }
+}
+
+}  // namespace
+}  // namespace bayes
+
+void BayesOptions::check() const {
+  if (!std::isfinite(alpha) || alpha < 0) throw UsageError("alpha must be 0 or more");
+  if (!std::isfinite(var_smoothing) || var_smoothing <= 0) throw UsageError("the variances' smoothing must be above 0");
+  if (features && (features->first < 0 || features->count < 0 ||
+                   features->count - 1 > std::numeric_limits<int>::max() - features->first)) {
+    throw UsageError("features have indices from 0 to 2^31 - 1");
+  }
+}
+
+BayesModel bayes_train(const Dataset<LabelledRow>& examples, const BayesOptions& options) {
+  options.check();
+  const Dataset<LabelledRow> rows = examples.cache();
+  const bayes::Classes classes = bayes::find_classes(rows);
+  const bayes::Tally& total = classes.total;
+  if (total.lowest_index < 0) throw InputError("a feature has a negative index; count them from 0 or 1");
+
+  BayesModel model = bayes::untrained(classes, options);
+  model.first_feature = options.features ? options.features->first : std::min(total.lowest_index, 1);
+  model.feature_count = options.features
+                            ? options.features->count
+                            : std::max<std::int64_t>(std::int64_t{total.highest_index} - model.first_feature + 1, 0);
+  std::int64_t stored = model.feature_count;
+  if (stored * std::ssize(model.classes) > std::clamp(total.values, bayes::small_model_cells, BayesModel::most_cells)) {
+    auto emit_indices = [](auto ctx, auto example, auto features, auto first) {
+      features.for_each(ctx, example, [&](const auto& place, const auto& /*value*/) { ctx.emit(first + place, 0); });
+    };
+    const bayes::RowFeatures all(model, stored);
+    bayes::distinct<int>(rows.map(emit_indices, broadcast(all), broadcast(model.first_feature)), model)
+        .for_each([&](const auto& index) { model.indices.push_back(index.key); });
+    stored = std::ssize(model.indices);
+    if (stored == model.feature_count) model.indices = {};
+  }
+  bayes::fit(rows, classes, bayes::RowFeatures(model, stored), stored, options, model);
+  return model;
+}
+
+BayesModel bayes_train(const Dataset<LabelledText>& examples, const BayesOptions& options) {
+  options.check();
+  const Dataset<LabelledText> texts = examples.cache();
+  const bayes::Classes classes = bayes::find_classes(texts);
+
+  BayesModel model = bayes::untrained(classes, options);
+  model.input.kind = LabelledKind::Text;
+  auto emit_words = [](auto ctx, auto example) {
+    bayes::for_each_token(ctx, yoke::field(example, &LabelledText::text), [&](const auto& word) { ctx.emit(word, 0); });
+  };
+  bayes::distinct<Text>(texts.map(emit_words), model).for_each([&](const auto& word) {
+    model.vocabulary.emplace_back(std::string_view(word.key));
+  });
+  if (model.vocabulary.empty()) throw InputError("the texts have no words of two or more letters or digits");
+  model.feature_count = std::ssize(model.vocabulary);
+  bayes::fit(texts, classes, bayes::WordFeatures(model), model.feature_count, options, model);
+  return model;
+}
+
+}  // namespace yoke
