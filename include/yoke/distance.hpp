@@ -1,6 +1,6 @@
 #pragma once
 
-// Sums over two rows of equal length. They use fused multiply-adds and SIMD, so devices agree only within rounding.
+// Arithmetic on two rows of equal length. Sums use fused multiply-adds and SIMD, so devices agree only within rounding.
 
 #include <type_traits>
 #include <utility>
@@ -18,6 +18,7 @@ double simd_dot(const float* a, const double* b, int size);
 float simd_squared_distance(const float* a, const float* b, int size);
 double simd_squared_distance(const double* a, const double* b, int size);
 double simd_squared_distance(const float* a, const double* b, int size);
+void simd_add_scaled(double* sums, double factor, const double* row, int size);
 
 /// Below this length a call costs more than SIMD saves.
 inline constexpr int shortest_simd_row = 12;
@@ -71,6 +72,19 @@ auto squared_distance(const A& a, const B& b) {
                                  [](auto... in) -> decltype(detail::simd_squared_distance(in...)) {
                                    return detail::simd_squared_distance(in...);
                                  });
+}
+
+/// Adds `factor * row[j]` to each element of an array from ctx.array. It rounds alike on every device.
+template <class Array, class Factor, class Values>
+void add_scaled(Array& sums, const Factor& factor, const Values& row) {
+  if constexpr (ir::TracedScalar<std::remove_reference_t<decltype(sums[0])>>) {
+    for (auto j : ir::Range<int>(0, sums.size())) sums[j] += factor * row[j];
+  } else {
+    if constexpr (requires { detail::simd_add_scaled(sums.data(), factor, row.data(), 0); }) {
+      if (sums.size() >= 8) return detail::simd_add_scaled(sums.data(), factor, row.data(), sums.size());
+    }
+    for (int j = 0; j < sums.size(); ++j) sums[j] += factor * row[j];
+  }
 }
 
 }  // namespace yoke

@@ -51,6 +51,16 @@ float distance_ff(const float* a, const float* b, int n) { return sum_of_product
 double distance_fd(const float* a, const double* b, int n) { return sum_of_products<true>(a, b, n); }
 double distance_dd(const double* a, const double* b, int n) { return sum_of_products<true>(a, b, n); }
 
+void add_scaled_dd(double* sums, double factor, const double* row, int size) {
+  const hn::CappedTag<double, 4> d;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  int j = 0;
+  for (; j + lanes <= size; j += lanes) {
+    hn::StoreU(hn::Add(hn::LoadU(d, sums + j), hn::Mul(hn::Set(d, factor), hn::LoadU(d, row + j))), d, sums + j);
+  }
+  for (; j < size; ++j) sums[j] += factor * row[j];
+}
+
 using Floats = hn::CappedTag<float, panel_centres>;
 using Ints = hn::RebindToSigned<Floats>;
 
@@ -151,6 +161,7 @@ HWY_EXPORT(dot_dd);
 HWY_EXPORT(distance_ff);
 HWY_EXPORT(distance_fd);
 HWY_EXPORT(distance_dd);
+HWY_EXPORT(add_scaled_dd);
 HWY_EXPORT(screen);
 HWY_EXPORT(find_word_edges);
 
@@ -169,6 +180,9 @@ double simd_squared_distance(const float* a, const double* b, int size) {
 }
 double simd_squared_distance(const double* a, const double* b, int size) {
   return HWY_DYNAMIC_DISPATCH(distance_dd)(a, b, size);
+}
+void simd_add_scaled(double* sums, double factor, const double* row, int size) {
+  HWY_DYNAMIC_DISPATCH(add_scaled_dd)(sums, factor, row, size);
 }
 Screened screen_panels(Row<float> point, Row<float> panels) { return HWY_DYNAMIC_DISPATCH(screen)(point, panels); }
 

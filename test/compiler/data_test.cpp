@@ -208,6 +208,18 @@ TEMPLATE_TEST_CASE("dense rows of any width and type reach their lanes", "[data]
   CHECK(same_everywhere(job, {cpu_shape(), cpu_shape(4, 1, 2)}).front() == first);
 }
 
+TEST_CASE("add_scaled gives the same bits everywhere", "[data]") {
+  Matrix<double> rows(70, 11);
+  for (int i = 0; double& cell : rows.values()) cell = 0.1 * ++i;
+  auto functor = [](auto ctx, auto row) {
+    auto sums = ctx.array(row.size(), 1.0);
+    yoke::add_scaled(sums, row[0], row);
+    return sums[1] + sums[10];
+  };
+  auto job = [&](const Engine& engine) { return engine.from(rows).transform(functor).collect(); };
+  CHECK(same_everywhere(job).front() == (1 + rows[0][0] * rows[0][1]) + (1 + rows[0][0] * rows[0][10]));
+}
+
 TEST_CASE("empty datasets and broadcasts are no error", "[data]") {
   auto functor = [](auto ctx, auto x, auto bonuses) {
     for (const auto& bonus : bonuses) x += bonus;
