@@ -110,6 +110,12 @@ ModelFile ModelFile::load(const std::string& path, const std::string& expected_k
 }
 
 void ModelFile::write(OutputFile& file) const {
+  XXH3_state_t hash;
+  XXH3_64bits_reset(&hash);
+  const auto put = [&](std::string_view part) {
+    XXH3_64bits_update(&hash, part.data(), part.size());
+    file.write(part);
+  };
   std::string bytes(magic);
   append_string(bytes, kind_);
   append_number(bytes, version_);
@@ -118,7 +124,8 @@ void ModelFile::write(OutputFile& file) const {
     append_string(bytes, name);
     append_number(bytes, matrix.rows());
     append_number(bytes, matrix.columns());
-    bytes.append(reinterpret_cast<const char*>(matrix.data()), matrix.values().size_bytes());
+    put(std::exchange(bytes, {}));
+    put({reinterpret_cast<const char*>(matrix.data()), matrix.values().size_bytes()});
   }
   append_number(bytes, strings_.size());
   for (const auto& [name, list] : strings_) {
@@ -126,7 +133,8 @@ void ModelFile::write(OutputFile& file) const {
     append_number(bytes, list.size());
     for (const std::string& text : list) append_string(bytes, text);
   }
-  append_number(bytes, checksum(bytes));
+  put(std::exchange(bytes, {}));
+  append_number(bytes, XXH3_64bits_digest(&hash));
   file.write(bytes);
 }
 
