@@ -2,6 +2,7 @@
 
 #include "features.hpp"
 #include "terms.hpp"
+#include "yoke/distance.hpp"
 
 namespace yoke {
 namespace bayes {
@@ -11,11 +12,9 @@ constexpr double impossible = -std::numeric_limits<double>::infinity();
 
 // These two add the terms of a feature with some value, less what `base` holds for its absence.
 
-constexpr auto add_linear = [](const auto& ctx, const auto& terms, const auto& place, const auto& value,
+constexpr auto add_linear = [](const auto& /*ctx*/, const auto& terms, const auto& place, const auto& value,
                                const auto& /*is_apart*/, auto& scores) {
-  const auto weights = terms.weights[place];
-  const auto amount = yoke::select(terms.is_binary != 0, 1.0, value);
-  for (auto c : ctx.range(scores.size())) scores[c] += amount * weights[c];
+  yoke::add_scaled(scores, yoke::select(terms.is_binary != 0, 1.0, value), terms.weights[place]);
 };
 
 constexpr auto add_normal = [](const auto& ctx, const auto& terms, const auto& place, const auto& value,
@@ -37,8 +36,7 @@ void score(const auto& ctx, const auto& example, const auto& features, const aut
   auto add_absent_before = [&](const auto& place) {
     for ([[maybe_unused]] auto step : ctx.repeat()) {
       if (terms.apart[next] >= place) break;
-      const auto absent = terms.if_absent[next++];
-      for (auto c : ctx.range(scores.size())) scores[c] += absent[c];
+      yoke::add_scaled(scores, 1.0, terms.if_absent[next++]);
     }
   };
   features.for_each(ctx, example, [&](const auto& place, const auto& value) {
@@ -67,12 +65,11 @@ auto likeliest(const auto& ctx, auto& scores) {
 
 /// Turns scores into probabilities. Infinite scores share all of it.
 void normalise(const auto& ctx, const auto& highest, auto& scores) {
+  // The odds are not stored between the loops: with two classes, PoCL 3.1 loses that store.
+  auto odds = [&](const auto& score) { return yoke::select(score == highest, 1.0, yoke::exp(score - highest)); };
   auto total = ctx.var(0.0);
-  for (auto c : ctx.range(scores.size())) {
-    scores[c] = yoke::select(scores[c] == highest, 1.0, yoke::exp(scores[c] - highest));
-    total += scores[c];
-  }
-  for (auto c : ctx.range(scores.size())) scores[c] /= total;
+  for (auto c : ctx.range(scores.size())) total += odds(scores[c]);
+  for (auto c : ctx.range(scores.size())) scores[c] = odds(scores[c]) / total;
 }
 
 Dataset<BayesPrediction> classify(const auto& examples, const auto& features, const BayesModel& model,
