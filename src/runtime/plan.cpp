@@ -65,8 +65,10 @@ Plan plan_job(const Stage& stage, const EngineOptions& options, const Budget& bu
       {wanted, power_of_two_below(split_bytes / block_bytes), power_of_two_below(64 * mib / record_bytes / block)});
   if (options.split_records > 0) blocks = divide_up(options.split_records, block);
 
+  // Large tables that wait to be merged would each take fresh pages.
+  const bool is_heavy = transient_bytes > 0 || stage.table_bytes() > mib;
   const int in_flight =
-      clamped(room / (blocks * block_bytes), block_bytes > room ? 1 : 2, transient_bytes > 0 ? 2 * threads + 4 : 256);
+      clamped(room / (blocks * block_bytes), block_bytes > room ? 1 : 2, is_heavy ? 2 * threads + 4 : 256);
   return {block, blocks * block, in_flight, 1 + static_cast<int>(divide_up(threads, blocks))};
 }
 
