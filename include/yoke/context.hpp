@@ -86,6 +86,12 @@ class LocalArray {
 template <class Begin, class End>
 using IndexOf = decltype(ir::Plain<Begin>{} + ir::Plain<End>{});
 
+/// Starts to load a cache line.
+inline void touch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // GCC drops a loop that only prefetches
+}
+
 /// What both contexts share. `Sink` receives the emits.
 template <class Sink, class Position>
 class ContextBase {
@@ -103,6 +109,19 @@ class ContextBase {
   template <class Key, class Value>
   void emit(const Key& key, const Value& value) const {
     sink_->emit(index_, key, value);
+  }
+
+  /// Hints, which change no result: that a dense key will soon be emitted, or that a row will soon be read. Where a
+  /// table is far larger than the host's caches, a loop of hints lets its misses overlap.
+  template <class Target>
+  void prefetch([[maybe_unused]] const Target& target) const {
+    if constexpr (requires { sink_->prefetch(target); }) sink_->prefetch(target);
+  }
+  template <class T>
+  void prefetch(Row<T> row) const {
+    const auto* end = reinterpret_cast<const char*>(row.end());
+    for (const auto* line = reinterpret_cast<const char*>(row.begin()); line < end; line += 64) touch(line);
+    if (row.size() > 0) touch(end - 1);
   }
 
  private:

@@ -74,7 +74,8 @@ class IndexEmits {
     };
     stage.merge = [this](std::byte* table, std::byte* other, std::int64_t begin, std::int64_t end) {
       detail::flattened([=, fold = fold_, bytes = bytes_] {
-        for (auto key = begin; key < end; ++key) fold.merge(NativePlace{table + key * bytes}, NativePlace{other + key * bytes});
+        for (auto key = begin; key < end; ++key)
+          fold.merge(NativePlace{table + key * bytes}, NativePlace{other + key * bytes});
       });
     };
     if constexpr (traceable) {
@@ -99,6 +100,9 @@ class IndexEmits {
     template <class Value>
     void emit(std::int64_t record, const Value& value) const {
       emit(record, 0, value);
+    }
+    void prefetch(std::int64_t key) const {
+      if (key >= 0 && key < keys) touch(table + key * bytes);
     }
   };
   Native native(std::byte* table, KeyTable& /*emitted*/) const { return {fold_, table, keys_, bytes_}; }
