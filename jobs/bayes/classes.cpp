@@ -46,9 +46,10 @@ std::vector<Class> ordered_classes(const Dataset<KeyValue<Text, Tally>>& labels)
     if (label.value.first_row < known.tally.first_row) known.name = name;
     known.tally = add_tallies(known.tally, label.value);
     if (by_key.size() > BayesModel::most_classes) {
-      throw InputError(fmt::format("there are {} distinct labels, and a model has at most {} classes; are the labels "
-                                   "ids or measurements?",
-                                   labels.size(), BayesModel::most_classes));
+      throw InputError(
+          fmt::format("there are {} distinct labels, and a model has at most {} classes; are the labels "
+                      "ids or measurements?",
+                      labels.size(), BayesModel::most_classes));
     }
   });
   if (by_key.empty()) throw InputError("there are no examples to train on");

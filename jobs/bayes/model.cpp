@@ -110,15 +110,15 @@ BayesModel BayesModel::load(const std::string& path) {
   const Sections file(path);
   const std::span<const double> alpha = file.matrix("alpha").values();
   file.require(alpha.size() == 1 && all_within(alpha, 0), "alpha");
-  BayesModel model{.kind = file.choice<BayesKind>("kind", bayes_kind_names),
-                   .alpha = alpha[0],
-                   .classes = file.words("classes"),
-                   .class_rows = file.integers<std::int64_t>("class_rows", 1, std::int64_t{1} << 53),
-                   .statistics = file.matrix("statistics"),
-                   .variances = file.matrix("variances"),
-                   .input = {file.choice<LabelledKind>("input", input_names), file.words("names"),
-                             file.word("label_name"), file.words("columns"), file.word("label_column"),
-                             file.word("text_column")}};
+  BayesModel model{
+      .kind = file.choice<BayesKind>("kind", bayes_kind_names),
+      .alpha = alpha[0],
+      .classes = file.words("classes"),
+      .class_rows = file.integers<std::int64_t>("class_rows", 1, std::int64_t{1} << 53),
+      .statistics = file.matrix("statistics"),
+      .variances = file.matrix("variances"),
+      .input = {file.choice<LabelledKind>("input", input_names), file.words("names"), file.word("label_name"),
+                file.words("columns"), file.word("label_column"), file.word("text_column")}};
   file.require(!model.classes.empty() && model.classes.size() <= most_classes, "classes");
   file.require(model.class_rows.size() == model.classes.size(), "class_rows");
   check_statistics(file, model);

@@ -30,7 +30,6 @@ constexpr auto add_normal = [](const auto& ctx, const auto& terms, const auto& p
 
 void score(const auto& ctx, const auto& example, const auto& features, const auto& terms, const auto& add,
            auto& scores) {
-  for (auto c : ctx.range(scores.size())) scores[c] = terms.base[c];
   const auto stored = terms.weights.rows() - 1;
   auto next = ctx.var(0);
   auto add_absent_before = [&](const auto& place) {
@@ -39,6 +38,7 @@ void score(const auto& ctx, const auto& example, const auto& features, const aut
       yoke::add_scaled(scores, 1.0, terms.if_absent[next++]);
     }
   };
+  features.foresee(ctx, example, [&](const auto& place) { ctx.prefetch(terms.weights[place]); });
   features.for_each(ctx, example, [&](const auto& place, const auto& value) {
     ctx.when((value > 0) | (terms.is_binary == 0), [&] {
       auto is_apart = ctx.var(false);
@@ -51,6 +51,7 @@ void score(const auto& ctx, const auto& example, const auto& features, const aut
     });
   });
   add_absent_before(stored);
+  yoke::add_scaled(scores, 1.0, terms.base);  // last, so that ties round as in scikit-learn
 }
 
 /// The first of the highest scores. One that is not a number counts as impossible.

@@ -109,10 +109,18 @@ Terms::Terms(const BayesModel& model)
 
   std::vector<double> apart_rows;
   switch (model.kind) {
-    case BayesKind::Multinomial: set_multinomial(model, *this); break;
-    case BayesKind::Complement: set_complement(model, *this); break;
-    case BayesKind::Bernoulli: set_bernoulli(model, *this, apart_rows); break;
-    case BayesKind::Gaussian: set_gaussian(model, *this, apart_rows); break;
+    case BayesKind::Multinomial:
+      set_multinomial(model, *this);
+      break;
+    case BayesKind::Complement:
+      set_complement(model, *this);
+      break;
+    case BayesKind::Bernoulli:
+      set_bernoulli(model, *this, apart_rows);
+      break;
+    case BayesKind::Gaussian:
+      set_gaussian(model, *this, apart_rows);
+      break;
   }
   if_absent = Matrix<double>(std::ssize(apart), weights.columns());
   std::ranges::copy(apart_rows, if_absent.data());

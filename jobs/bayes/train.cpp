@@ -35,6 +35,7 @@ auto fold_cells(const auto& examples, const Classes& classes, const auto& featur
                 const auto& term, const auto& parameter, const auto& combiner) {
   auto emit_terms = [term](auto ctx, auto example, auto labels, auto class_count, auto features_of, auto given) {
     const auto label = labels.of(ctx, example);
+    features_of.foresee(ctx, example, [&](const auto& place) { ctx.prefetch(place * class_count + label); });
     features_of.for_each(ctx, example, [&](const auto& place, const auto& value) {
       const auto cell = place * class_count + label;
       ctx.emit(cell, term(value, cell, given));
@@ -76,9 +77,8 @@ void fit_normals(const auto& examples, const Classes& classes, const auto& featu
     const auto deviation = value - centres[cell];
     return yoke::make<Deviations>(1.0, deviation, deviation * deviation);
   };
-  const std::vector<Deviations> deviations =
-      fold_cells(examples, classes, features, model.statistics.rows(), deviate,
-                 std::vector(means.begin(), means.end()), yoke::sum<Deviations>);
+  const std::vector<Deviations> deviations = fold_cells(examples, classes, features, model.statistics.rows(), deviate,
+                                                        std::vector(means.begin(), means.end()), yoke::sum<Deviations>);
 
   model.variances = Matrix<double>(model.statistics.rows(), model.statistics.columns());
   for (std::size_t cell = 0; cell < means.size(); ++cell) {
@@ -109,7 +109,8 @@ void fit(const auto& examples, const Classes& classes, const auto& features, std
   };
   const auto sums = std::make_shared<std::vector<double>>(
       fold_cells(examples, classes, features, stored, amount, model.kind, yoke::sum<double>));
-  model.statistics = {stored, static_cast<int>(model.classes.size()), {sums, reinterpret_cast<std::byte*>(sums->data())}};
+  model.statistics = {
+      stored, static_cast<int>(model.classes.size()), {sums, reinterpret_cast<std::byte*>(sums->data())}};
   if (model.kind == BayesKind::Gaussian) fit_normals(examples, classes, features, options.var_smoothing, model);
 
   const auto is_finite = [](double number) { return std::isfinite(number); };

@@ -15,7 +15,8 @@ using Labels = LabelledInput::Labels;
 FlagGroup example_flags() {
   FlagGroup group{
       "Examples",
-      {{"format", "NAME", "libsvm, text (label<TAB>text), csv, tsv, semicolon or space (default: told from the content)"},
+      {{"format", "NAME",
+        "libsvm, text (label<TAB>text), csv, tsv, semicolon or space (default: told from the content)"},
        {"label-column", "COLUMN", "The column of labels, from 1 (default: the last; to predict, as in training)"},
        {"text-column", "COLUMN", "The column of texts, whose words are the features"},
        {"columns", "LIST", "The features: names, numbers from 1 or ranges (default: all numeric columns)"}}};
@@ -23,7 +24,9 @@ FlagGroup example_flags() {
   return group;
 }
 
-std::string text_or_empty(const Flags& flags, const std::string& name) { return flags.has(name) ? flags.text(name) : ""; }
+std::string text_or_empty(const Flags& flags, const std::string& name) {
+  return flags.has(name) ? flags.text(name) : "";
+}
 
 LabelledInput labelled_input(const Flags& flags) {
   const TableInput table = table_input(flags);
@@ -72,7 +75,8 @@ LabelledRows read_table_for(const Engine& engine, const BayesModel& model, Label
   unlabelled.labels = Labels::None;
   const LabelledRows whole = read_labelled_rows(engine, unlabelled);
   if (whole.kind != LabelledKind::Table) throw InputError("the model was trained on a table, but the input is LIBSVM");
-  const bool by_name = !whole.names.empty() && !trained.names.empty() && std::ranges::none_of(trained.names, is_position);
+  const bool by_name =
+      !whole.names.empty() && !trained.names.empty() && std::ranges::none_of(trained.names, is_position);
   if (input.label_column.empty()) input.label_column = by_name ? trained.label_name : trained.label_column;
   if (input.columns.empty() && by_name) input.columns = trained.names;
   if (input.columns.empty() && whole.feature_count > model.feature_count) input.columns = trained.columns;
@@ -88,7 +92,8 @@ LabelledRows read_table_for(const Engine& engine, const BayesModel& model, Label
 
 LabelledTexts read_texts_for(const Engine& engine, const BayesModel& model, const LabelledInput& input) {
   if (input.format.empty() && labelled_kind(input) == LabelledKind::Libsvm) {
-    throw InputError("the model was trained on texts, but the input looks like LIBSVM; if it is not, give --format text");
+    throw InputError(
+        "the model was trained on texts, but the input looks like LIBSVM; if it is not, give --format text");
   }
   LabelledInput as_trained = input;
   if (input.label_column.empty()) as_trained.label_column = model.input.label_column;
@@ -127,7 +132,8 @@ void say_confusion(Invocation& job, const Confusion& confusion, std::vector<std:
   constexpr int most_shown = 100;
   job.say(fmt::format("accuracy {} ({} of {} right)", confusion.accuracy(), confusion.correct, confusion.labelled));
   const int classes = static_cast<int>(names.size());
-  if (classes > most_shown) return job.say(fmt::format("note: no confusion matrix for more than {} classes", most_shown));
+  if (classes > most_shown)
+    return job.say(fmt::format("note: no confusion matrix for more than {} classes", most_shown));
   if (confusion.counts.rbegin()->first.first == classes) names.emplace_back("(other)");
 
   std::size_t width = fmt::formatted_size("{}", confusion.labelled);
@@ -176,7 +182,8 @@ void bayes_train_command(Arguments arguments) {
   const std::int64_t classes = std::ssize(model.classes);
   job.say(fmt::format("{} Bayes on {} rows: {} classes, {} {}", flags.text("kind"), rows, classes, model.feature_count,
                       model.input.kind == LabelledKind::Text ? "words" : "features"));
-  if (classes > 20 && 2 * classes > rows) job.say("note: most rows have a label of their own; is that the right column?");
+  if (classes > 20 && 2 * classes > rows)
+    job.say("note: most rows have a label of their own; is that the right column?");
   job.finish({.result = {{"rows", rows}, {"classes", classes}, {"features", model.feature_count}}});
 }
 

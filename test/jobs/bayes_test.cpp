@@ -46,8 +46,8 @@ struct Bench : TempDir {
 std::vector<Answer> answers(const auto& examples, const BayesModel& model) {
   std::vector<Answer> all;
   bayes_predict(examples, model, true).for_each([&](const BayesPrediction& prediction) {
-    all.push_back({model.classes.at(prediction.predicted),
-                   {prediction.probabilities.begin(), prediction.probabilities.end()}});
+    all.push_back(
+        {model.classes.at(prediction.predicted), {prediction.probabilities.begin(), prediction.probabilities.end()}});
   });
   return all;
 }
@@ -263,11 +263,11 @@ TEST_CASE("Bayes finds the words of a text", "[bayes]") {
   const Backend backend = GENERATE(from_range(backends()));
   Bench bench(backend.options);
   const std::string long_word(300, 'z');
-  const BayesModel model = bayes_train(
-      bench.texts("x\tIt's A cat_1, 42 CAT_1!\ny\t\xE2\x80\x9C"
-                  "caf\xC3\xA9\xE2\x80\x9D \xC3\xA9 \xC2\xA3"
-                  "50 ok\xF0\x9F\x98\x80go " +
-                  long_word));
+  const BayesModel model =
+      bayes_train(bench.texts("x\tIt's A cat_1, 42 CAT_1!\ny\t\xE2\x80\x9C"
+                              "caf\xC3\xA9\xE2\x80\x9D \xC3\xA9 \xC2\xA3"
+                              "50 ok\xF0\x9F\x98\x80go " +
+                              long_word));
   CHECK(model.vocabulary == Words{"42", "50", "caf\xC3\xA9", "cat_1", "go", "it", "ok", long_word.substr(0, 256)});
   CHECK(model.statistics[3][0] == 2);
 
