@@ -66,6 +66,23 @@ BayesModel train(Invocation& job, const LabelledInput& input, BayesOptions optio
   return model;
 }
 
+/// A wrong label column, a heading read as data and a misspelt label all show here.
+void say_classes(Invocation& job, const BayesModel& model) {
+  constexpr std::size_t most_shown = 12;
+  std::vector<std::string> sizes;
+  for (std::size_t c = 0; c < std::min(model.classes.size(), most_shown); ++c) {
+    sizes.push_back(fmt::format("{:.40} ({})", model.classes[c], model.class_rows[c]));
+  }
+  job.say(fmt::format("classes: {}{}", fmt::join(sizes, ", "), model.classes.size() > most_shown ? ", ..." : ""));
+  const auto lone = std::ranges::find(model.class_rows, 1);
+  if (model.classes.size() == 1) {
+    job.say("note: every row has the same label; --label-column chooses another column");
+  } else if (lone != model.class_rows.end()) {
+    job.say(fmt::format("note: {} of the labels, such as '{:.40}', occur only once; check them, and --label-column",
+                        std::ranges::count(model.class_rows, 1), model.classes[lone - model.class_rows.begin()]));
+  }
+}
+
 bool is_position(const std::string& choice) { return choice.find_first_not_of("0123456789- ") == std::string::npos; }
 
 /// Reads a table into the columns that the model was trained on: by name where both have names.
@@ -182,8 +199,7 @@ void bayes_train_command(Arguments arguments) {
   const std::int64_t classes = std::ssize(model.classes);
   job.say(fmt::format("{} Bayes on {} rows: {} classes, {} {}", flags.text("kind"), rows, classes, model.feature_count,
                       model.input.kind == LabelledKind::Text ? "words" : "features"));
-  if (classes > 20 && 2 * classes > rows)
-    job.say("note: most rows have a label of their own; is that the right column?");
+  say_classes(job, model);
   job.finish({.result = {{"rows", rows}, {"classes", classes}, {"features", model.feature_count}}});
 }
 

@@ -74,6 +74,13 @@ TEST_CASE_METHOD(BayesFolder, "bayes keeps the vocabulary of texts in its model"
   check_fails("yoke bayes predict train.svm --model model", 1, "trained on texts");
 }
 
+TEST_CASE_METHOD(BayesFolder, "bayes points out labels that look like mistakes", "[bayes]") {
+  write("typo.svm", "ham 1:1\nham 1:2\nHam 1:1\n");
+  CHECK_THAT(run("yoke bayes train typo.svm --model model").err,
+             ContainsSubstring("classes: Ham (1), ham (2)") && ContainsSubstring("such as 'Ham', occur only once"));
+  CHECK_THAT(run("head -2 typo.svm | yoke bayes train - --model model").err, ContainsSubstring("the same label"));
+}
+
 TEST_CASE_METHOD(BayesFolder, "bayes gives the same model and labels beyond its memory", "[bayes]") {
   output(R"(awk 'BEGIN { for (i = 0; i < 400000; ++i) print i % 3, i % 3 + 1 ":2.7", i % 997 + 4 ":0.1" }' >many.svm)");
   output("yoke bayes train many.svm --model roomy --device host");
