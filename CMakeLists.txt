@@ -49,6 +49,8 @@ if(YOKE_BUILD_COMMAND)
   file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp bench/*.cpp)
   add_executable(yoke_command ${command_sources})
   set_target_properties(yoke_command PROPERTIES OUTPUT_NAME yoke)
+  # The hand-written baseline gets its best flags.
+  set_source_files_properties(bench/handwritten_kmeans.cpp PROPERTIES COMPILE_OPTIONS -O3)
   target_compile_definitions(yoke_command PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
   target_include_directories(yoke_command PRIVATE src .)
   target_link_libraries(yoke_command PRIVATE yoke::jobs Boost::json cxxopts::cxxopts fmt::fmt hwy::hwy TBB::tbb)

@@ -53,12 +53,16 @@ void assign(const Matrix<float>& points, std::int64_t begin, std::int64_t end, c
   constexpr int jam = HWY_MAX_BYTES >= 64 ? 4 : 2;
   const Floats d;
   const int columns = points.columns();
-  const int step = vectors * static_cast<int>(hn::Lanes(d));
+  const hn::RebindToSigned<Floats> ints;
+  const auto lanes = static_cast<int>(hn::Lanes(d));
+  const int step = vectors * lanes;
   Matrix<float> tile(columns, step);
   for (; begin < end; begin += step) {
     const auto count = static_cast<int>(std::min<std::int64_t>(step, end - begin));
-    for (int i = 0; i < count; ++i) {
-      for (int j = 0; j < columns; ++j) tile[j][i] = points[begin + i][j];
+    for (int i = 0; i < count; i += lanes) {
+      const auto rows = hn::Min(hn::Iota(ints, i), hn::Set(ints, count - 1));
+      const auto starts = hn::Mul(rows, hn::Set(ints, columns));
+      for (int j = 0; j < columns; ++j) hn::Store(hn::GatherIndex(d, points[begin].data() + j, starts), d, &tile[j][i]);
     }
     hn::Vec<Floats> best[vectors];
     hn::Vec<Floats> nearest[vectors];

@@ -27,7 +27,9 @@ def pagerank(threads: int, edges: str, steps: str) -> None:
     polars = importlib.import_module("polars")
     networkit.setNumberOfThreads(threads)
     table = polars.read_csv(edges, separator=" ", has_header=False, schema={"s": polars.UInt64, "t": polars.UInt64})
-    graph = networkit.GraphFromCoo((table["s"].to_numpy(writable=True), table["t"].to_numpy(writable=True)), directed=True)
+    graph = networkit.GraphFromCoo(
+        (table["s"].to_numpy(writable=True), table["t"].to_numpy(writable=True)), directed=True
+    )
     ranker = networkit.centrality.PageRank(graph, damp=0.85, tol=0)
     ranker.maxIterations = int(steps)
     scores = importlib.import_module("numpy").array(ranker.run().scores())
@@ -45,7 +47,9 @@ def bayes(_threads: int, train: str, test: str = "") -> None:
 
 def wordcount(threads: int, text: str, output: str) -> None:
     database = importlib.import_module("duckdb").connect(config={"threads": threads, "preserve_insertion_order": False})
-    lines = database.read_csv(text, columns={"line": "VARCHAR"}, header=False, sep="\t", quotechar="", auto_detect=False)
+    lines = database.read_csv(
+        text, columns={"line": "VARCHAR"}, header=False, sep="\t", quotechar="", auto_detect=False
+    )
     words = lines.select("unnest(string_split(line, ' ')) AS word")
     words.aggregate("word, count(*) AS n").order("n DESC, word").write_csv(output, sep="\t", header=False)
 

@@ -76,13 +76,22 @@ class Bench:
         turns = [[runner() for runner in runners] for _ in range(self.options.runs)]
         columns = list(zip(*turns, strict=True))
         medians = [statistics.median_low(run.seconds for run in runs) for runs in columns]
-        return [next(run for run in runs if run.seconds == median) for runs, median in zip(columns, medians, strict=True)]
+        return [
+            next(run for run in runs if run.seconds == median) for runs, median in zip(columns, medians, strict=True)
+        ]
 
     def row(self, work: str, ours: Run, peer: str, theirs: Run, target: float) -> None:
         ratio = theirs.seconds / ours.seconds
         self.missed |= ratio < target
         verdict = (f"{target:.2g}x" if target else "none") + (", missed" if ratio < target else "")
-        cells = [work, f"{ours.seconds:.2f}", f"{ours.peak_mb:.0f}", peer, f"{theirs.seconds:.2f}", f"{theirs.peak_mb:.0f}"]
+        cells = [
+            work,
+            f"{ours.seconds:.2f}",
+            f"{ours.peak_mb:.0f}",
+            peer,
+            f"{theirs.seconds:.2f}",
+            f"{theirs.peak_mb:.0f}",
+        ]
         print("|", " | ".join([*cells, f"{ratio:.2f}x", verdict]), "|", flush=True)
 
     def spill_row(self, work: str, arguments: list[object], flag: str, target: float) -> None:
@@ -143,7 +152,9 @@ def pagerank(bench: Bench) -> None:
     bench.row("PageRank, 33.6M edges, text to ranks", ours, "NetworKit", networkit, 1)
     for other in others:
         # GAP drops repeated edges and self-loops, so only its first vertex is compared.
-        require(highest[0] in re.findall(r"^(\d+):", bench.run(*gap, "-a").output, re.M), "GAP ranks other vertices highest")
+        require(
+            highest[0] in re.findall(r"^(\d+):", bench.run(*gap, "-a").output, re.M), "GAP ranks other vertices highest"
+        )
         bench.row("The same", ours, "GAP", other, 1)
     bench.spill_row("PageRank", job, "-o", 0)
 
@@ -162,7 +173,9 @@ def bayes(bench: Bench) -> None:
 def wordcount(bench: Bench) -> None:
     bench.generate("words", "-n", 5_600_000, "--distinct", 1_000_000, "-o", "words.txt")
     job: list[object] = ["wordcount", "words.txt"]
-    ours, theirs = bench.race(lambda: bench.yoke(*job, "-o", "ours"), lambda: bench.peer("wordcount", "words.txt", "theirs"))
+    ours, theirs = bench.race(
+        lambda: bench.yoke(*job, "-o", "ours"), lambda: bench.peer("wordcount", "words.txt", "theirs")
+    )
     require(bench.same_files("ours", "theirs"), "DuckDB counts otherwise")
     bench.row("Word count, 67M words of 1M, text to sorted counts", ours, "DuckDB", theirs, 1)
     bench.generate("words", "-n", 5_600_000, "--distinct", 5_000_000, "-o", "words.txt")

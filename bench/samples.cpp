@@ -47,7 +47,8 @@ void Prose::append_line(std::int64_t number, std::string& text) const {
     const auto rank = static_cast<std::int64_t>(std::pow(distinct + 1, random_uniform(seed, 12 * number + i)));
     std::uint64_t letters = random_bits(~seed, rank);
     if (i > 0) text += ' ';
-    for (auto left = 3 + (letters >> 61); left > 0; --left, letters /= 26) text += static_cast<char>('a' + letters % 26);
+    for (auto left = 3 + (letters >> 61); left > 0; --left, letters /= 26)
+      text += static_cast<char>('a' + letters % 26);
   }
 }
 

@@ -40,13 +40,13 @@ Benchmark time_pagerank(const Rmat& graph, std::int64_t edges, int steps, const 
   auto prepare = [&](const Engine& engine) -> Benchmark::Job {
     return [=, cached = engine.from(list).cache()] {
       Benchmark::Answer ranks;
-      pagerank(engine, cached, {.max_iterations = steps, .tolerance = 0}).ranks.for_each([&](const VertexValue& vertex) {
-        ranks.push_back(vertex.value);
-      });
+      pagerank(engine, cached, {.max_iterations = steps, .tolerance = 0})
+          .ranks.for_each([&](const VertexValue& vertex) { ranks.push_back(vertex.value); });
       return ranks;
     };
   };
-  return benchmark(fmt::format("PageRank: {} R-MAT edges, indexed and ranked in {} steps", edges, steps), prepare, options);
+  return benchmark(fmt::format("PageRank: {} R-MAT edges, indexed and ranked in {} steps", edges, steps), prepare,
+                   options);
 }
 
 Benchmark time_wordcount(const Prose& prose, std::int64_t lines, const BenchmarkOptions& options) {

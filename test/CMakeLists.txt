@@ -34,12 +34,19 @@ foreach(suite IN LISTS suites)
 endforeach()
 if(TARGET cli_test)
   add_dependencies(cli_test yoke_command)
+  target_compile_definitions(cli_test PRIVATE YOKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                              YOKE_EXAMPLES_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+  foreach(example sales wordcount)
+    add_executable(example_${example} ../docs/examples/${example}.cpp)
+    target_link_libraries(example_${example} PRIVATE yoke::yoke)
+    add_dependencies(cli_test example_${example})
+  endforeach()
 endif()
 
 # Cases that need an environment of their own.
 yoke_test(two_devices ${CMAKE_COMMAND} -E env "POCL_DEVICES=pthread basic" $<TARGET_FILE:runtime_test> [two-devices])
 yoke_test(comma_locale sh ${CMAKE_CURRENT_SOURCE_DIR}/support/in_comma_locale.sh $<TARGET_FILE:compiler_test> [locale])
-foreach(suite compiler jobs)
+foreach(suite compiler shuffle jobs)
   yoke_test(oclgrind_${suite} sh ${CMAKE_CURRENT_SOURCE_DIR}/support/under_oclgrind.sh $<TARGET_FILE:${suite}_test>
             [oclgrind])
 endforeach()

@@ -81,6 +81,8 @@ class Engine {
   }
 
   int threads() const;
+  /// The budget in bytes.
+  std::int64_t memory() const;
   Statistics statistics() const;
   /// The OpenCL C source of each kernel that has run.
   std::vector<std::string> kernels() const;

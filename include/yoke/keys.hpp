@@ -49,7 +49,8 @@ auto bits_of(const N& number) {
 #ifdef __SANITIZE_ADDRESS__
 [[gnu::no_sanitize("address")]]
 #endif
-inline std::uint64_t piece_of(Text text, int piece) {
+inline std::uint64_t
+piece_of(Text text, int piece) {
   static constexpr std::array<std::uint64_t, 9> masks{
       0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, 0xffffffffffffffff};
   const int at = std::min(8 * piece, text.size() - 1);

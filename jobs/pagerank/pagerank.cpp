@@ -1,4 +1,4 @@
-// The power method: each vertex shares its rank among its edges, and pulls its next rank from the edges into it.
+// The power method: each vertex shares its rank among its edges, and its next rank is what the edges into it bring.
 // What damping and sinks take away is spread again by the odds of a random jump.
 
 #include "yoke/jobs/pagerank.hpp"
@@ -13,6 +13,8 @@
 
 namespace yoke {
 namespace {
+
+using namespace pagerank_parts;
 
 void check(const PageRankOptions& options) {
   if (!(options.damping >= 0 && options.damping <= 1)) throw UsageError("the damping must lie between 0 and 1");
@@ -29,7 +31,8 @@ Dataset<double> jump_odds(const Dataset<std::int64_t>& ids, const std::vector<Ve
     odds.resize(std::max<std::size_t>(odds.size(), favoured.add(id) + 2));
     odds[favoured.find(id) + 1] += weight;
   }
-  const double total = personalisation.empty() ? static_cast<double>(ids.size()) : std::reduce(odds.begin(), odds.end());
+  const double total =
+      personalisation.empty() ? static_cast<double>(ids.size()) : std::reduce(odds.begin(), odds.end());
   if (total == 0 || !std::isfinite(total)) throw InputError("the personalised weights must have a finite sum above 0");
   for (double& chance : odds) chance /= total;
 
@@ -41,7 +44,8 @@ Dataset<double> jump_odds(const Dataset<std::int64_t>& ids, const std::vector<Ve
   };
   Dataset<double> jumps = ids.transform(look_up, yoke::broadcast(favoured), yoke::broadcast(odds), found);
   if (const std::int64_t missing = favoured.size() - found.value(); missing > 0) {
-    throw InputError(fmt::format("{} of the {} personalised ids are no vertices of the graph", missing, favoured.size()));
+    throw InputError(
+        fmt::format("{} of the {} personalised ids are no vertices of the graph", missing, favoured.size()));
   }
   return jumps;
 }
@@ -63,9 +67,36 @@ Tally tally(const Dataset<double>& ranks, const Dataset<double>& before, const D
   return ranks.map(measure, before, out_weights).reduce(yoke::sum<Tally>);
 }
 
-std::vector<double> shares_of(const Dataset<double>& ranks, const Dataset<double>& out_weights) {
-  auto share = [](auto /*ctx*/, auto rank, auto out_weight) { return yoke::select(out_weight > 0, rank / out_weight, 0.0); };
-  return ranks.transform(share, out_weights).collect();
+template <class E>
+Dataset<double> next_ranks(const Graph<E>& graph, const Dataset<double>& ranks, const Dataset<double>& jumps,
+                           const Step& step) {
+  auto share = [](auto /*ctx*/, auto rank, auto out_weight) {
+    return yoke::select(out_weight > 0, rank / out_weight, 0.0);
+  };
+  const Dataset<double> shares = ranks.transform(share, graph.out_weights);
+
+  auto new_rank = [](auto ctx, auto incoming, auto jump, auto step, auto worth_of) {
+    auto received = ctx.var(0.0);
+    for (auto one : incoming) received += worth_of(one);
+    const auto& [damping, jumping] = step;
+    return damping * received + jumping * jump;
+  };
+  if (!graph.links_lead_out) {
+    auto pull = [=](auto ctx, auto links, auto jump, auto step, auto shares) {
+      return new_rank(ctx, links, jump, step,
+                      [&](auto link) { return shares[parts_of(link).first] * parts_of(link).second; });
+    };
+    return graph.links.transform(pull, jumps, yoke::broadcast(step), yoke::broadcast(shares.collect()));
+  }
+  auto push = [](auto ctx, auto links, auto share) {
+    for (auto link : links) ctx.emit(parts_of(link).first, share * parts_of(link).second);
+  };
+  auto receive = [=](auto ctx, auto amounts, auto jump, auto step) {
+    return new_rank(ctx, amounts, jump, step, [](auto amount) { return amount; });
+  };
+  return graph.links.map(push, shares)
+      .template group_to_index<double>(ranks.size())
+      .transform(receive, jumps, yoke::broadcast(step));
 }
 
 }  // namespace
@@ -73,37 +104,23 @@ std::vector<double> shares_of(const Dataset<double>& ranks, const Dataset<double
 template <class E>
 PageRankResult pagerank(const Engine& engine, Dataset<E> edges, const PageRankOptions& options) {
   check(options);
-  const auto [ids, out_weights, in_links] = pagerank_parts::build_graph(engine, Dataset<E>(std::move(edges)).cache(), options);
-  const Dataset<double> jumps = jump_odds(ids, options.personalisation);
-
-  auto pull = [](auto ctx, auto links, auto jump, auto shares, auto step) {
-    auto received = ctx.var(0.0);
-    for (auto link : links) {
-      if constexpr (std::is_same_v<E, Edge>) {
-        received += shares[link];
-      } else {
-        const auto& [source, weight] = link;
-        received += shares[source] * weight;
-      }
-    }
-    const auto& [damping, jumping] = step;
-    return damping * received + jumping * jump;
-  };
+  const Graph<E> graph = build_graph(engine, Dataset<E>(std::move(edges)).cache(), options);
+  const Dataset<double> jumps = jump_odds(graph.ids, options.personalisation);
 
   std::vector<double> seconds;
   bool converged = false;
   Dataset<double> ranks = jumps;
-  Tally last = tally(ranks, ranks, out_weights);
+  Tally last = tally(ranks, ranks, graph.out_weights);
   for (Stopwatch watch; !converged && std::ssize(seconds) < options.max_iterations;) {
     const Step step{options.damping, 1 - options.damping + options.damping * last.in_sinks};
-    const Dataset<double> next = in_links.transform(pull, jumps, yoke::broadcast(shares_of(ranks, out_weights)), yoke::broadcast(step));
-    last = tally(next, std::exchange(ranks, next), out_weights);
+    const Dataset<double> next = next_ranks(graph, ranks, jumps, step);
+    last = tally(next, std::exchange(ranks, next), graph.out_weights);
     converged = last.change < options.tolerance;
     seconds.push_back(watch.lap());
     if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));
   }
   auto name = [](auto /*ctx*/, auto id, auto rank) { return yoke::make<VertexValue>(id, rank); };
-  return {ids.transform(name, ranks), std::move(seconds), converged};
+  return {graph.ids.transform(name, ranks), std::move(seconds), converged};
 }
 
 template PageRankResult pagerank(const Engine&, Dataset<Edge>, const PageRankOptions&);

@@ -31,8 +31,14 @@ void bench_command(Arguments arguments) {
   const int iterations = flags.count("max-iter", 1);
   const std::map<std::string, std::function<Benchmark()>> jobs{
       {"kmeans", [&] { return bench::time_kmeans(blobs, rows, iterations, options); }},
-      {"pagerank", [&] { return bench::time_pagerank({rows / 16 + 1, 0}, rows, iterations, options); }},
-      {"wordcount", [&] { return bench::time_wordcount({1'000'000, 0}, rows / 4 + 1, options); }},
+      {"pagerank",
+       [&] {
+         return bench::time_pagerank({rows / 16 + 1, 0}, rows, iterations, options);
+       }},
+      {"wordcount",
+       [&] {
+         return bench::time_wordcount({1'000'000, 0}, rows / 4 + 1, options);
+       }},
       {"mandelbrot", [&] { return bench::time_mandelbrot(rows, options); }}};
 
   std::vector<std::string> names = flags.operands();

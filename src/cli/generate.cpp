@@ -20,14 +20,15 @@ void write_points(OutputFile& file, const bench::Blobs& blobs, std::int64_t rows
 
 void generate_command(Arguments arguments) {
   constexpr auto unlimited = std::numeric_limits<std::int64_t>::max();
-  const FlagGroup own{"",
-                      {{"o,output", "FILE", "Write here, in place of standard output; points as NumPy if it ends in .npy"},
-                       {"n,rows", "N", "Lines", "10000"},
-                       {"d,columns", "D", "Columns of points (default: 2), or non-zeros of libsvm (default: 50)"},
-                       {"k", "K", "Blobs of points, or classes of libsvm", "8"},
-                       {"spread", "S", "The blobs' standard deviation; their centres lie in [-10, 10]", "1"},
-                       {"distinct", "N", "The vertices, words or features to draw from", "100000"},
-                       {"seed", "S", "The same seed gives the same data", "0"}}};
+  const FlagGroup own{
+      "",
+      {{"o,output", "FILE", "Write here, in place of standard output; points as NumPy if it ends in .npy"},
+       {"n,rows", "N", "Lines", "10000"},
+       {"d,columns", "D", "Columns of points (default: 2), or non-zeros of libsvm (default: 50)"},
+       {"k", "K", "Blobs of points, or classes of libsvm", "8"},
+       {"spread", "S", "The blobs' standard deviation; their centres lie in [-10, 10]", "1"},
+       {"distinct", "N", "The vertices, words or features to draw from", "100000"},
+       {"seed", "S", "The same seed gives the same data", "0"}}};
   const Flags flags("yoke generate [points|graph|words|libsvm]",
                     "Writes Gaussian blobs of float32 points, an R-MAT edge list, Zipf-distributed words, or labelled "
                     "sparse counts.",

@@ -48,7 +48,9 @@ class Names {
     std::from_chars(spelling.begin(), spelling.end(), id);
     if (id >= 0 && std::to_string(id) == spelling) return id;
     const auto places = std::views::iota(0, sorted_.size());
-    const auto low = static_cast<int>(std::ranges::lower_bound(places, spelling, {}, [&](int i) { return std::string_view(sorted_[i]); }) - places.begin());
+    const auto low = static_cast<int>(
+        std::ranges::lower_bound(places, spelling, {}, [&](int i) { return std::string_view(sorted_[i]); }) -
+        places.begin());
     if (low == sorted_.size() || std::string_view(sorted_[low]) != spelling) {
       throw InputError(fmt::format("the personalised id \"{}\" is no vertex of the graph", spelling));
     }
@@ -74,7 +76,9 @@ std::vector<VertexValue> personalisation(const Flags& flags, const Engine& engin
     }
     emit({names.id_of(line.substr(0, tab)), weight});
   };
-  read_lines_as<VertexValue>(engine, {flags.text("personalize-file")}, parse).for_each([&](auto one) { favoured.push_back(one); });
+  read_lines_as<VertexValue>(engine, {flags.text("personalize-file")}, parse).for_each([&](auto one) {
+    favoured.push_back(one);
+  });
   if (favoured.empty()) throw InputError(flags.text("personalize-file") + " names no vertex");
   return favoured;
 }
@@ -82,17 +86,20 @@ std::vector<VertexValue> personalisation(const Flags& flags, const Engine& engin
 EdgeInput edge_input(const Flags& flags) {
   const TableInput table = table_input(flags);
   auto column = [&](const std::string& flag) { return flags.has(flag) ? flags.text(flag) : ""; };
-  return {table.paths, table.format, column("source-column"), column("target-column"), column("weight-column"), table.header, table.decimal};
+  return {table.paths,  table.format, column("source-column"), column("target-column"), column("weight-column"),
+          table.header, table.decimal};
 }
 
 template <class E>
 void rank_graph(const Flags& flags) {
-  PageRankOptions options{flags.number("damping"), flags.count("max-iter", 0), flags.number("tol"), flags.has("undirected")};
+  PageRankOptions options{flags.number("damping"), flags.count("max-iter", 0), flags.number("tol"),
+                          flags.has("undirected")};
   if (options.damping < 0 || options.damping > 1) throw UsageError("--damping must lie between 0 and 1");
   if (options.tolerance < 0) throw UsageError("--tol cannot be negative");
   const std::int64_t top = top_count(flags);
   const EdgeInput input = edge_input(flags);
-  Invocation job(flags, flags.has("personalize-file") ? std::vector{flags.text("personalize-file")} : std::vector<std::string>());
+  Invocation job(
+      flags, flags.has("personalize-file") ? std::vector{flags.text("personalize-file")} : std::vector<std::string>());
 
   auto [edges, facts] = read_edges<E>(job.engine(), input);
   edges = edges.cache();
@@ -108,16 +115,19 @@ void rank_graph(const Flags& flags) {
   const std::int64_t edge_count = edges.size();
   const PageRankResult result = pagerank(job.engine(), std::move(edges), options);
   // As unsigned numbers, names come after the ids that are numbers.
-  const Dataset<VertexValue> ranked = result.ranks.top(
-      top, [](const VertexValue& vertex) { return std::pair(descending(vertex.value), static_cast<std::uint64_t>(vertex.key)); });
+  const Dataset<VertexValue> ranked = result.ranks.top(top, [](const VertexValue& vertex) {
+    return std::pair(descending(vertex.value), static_cast<std::uint64_t>(vertex.key));
+  });
 
   job.begin(Invocation::Phase::Write);
   write_lines(job.output(), ranked, [&](const VertexValue& vertex, std::string& line) {
     names.spell(vertex.key, line);
     append(line, '\t', vertex.value);
   });
-  job.say(fmt::format("{} vertices and {} edges, ranked in {} steps", result.ranks.size(), edge_count, result.iteration_seconds.size()));
-  if (!result.converged && options.tolerance > 0) job.say("note: --max-iter was reached before --tol; the ranks were still changing");
+  job.say(fmt::format("{} vertices and {} edges, ranked in {} steps", result.ranks.size(), edge_count,
+                      result.iteration_seconds.size()));
+  if (!result.converged && options.tolerance > 0)
+    job.say("note: --max-iter was reached before --tol; the ranks were still changing");
   job.finish({result.iteration_seconds,
               {{"vertices", result.ranks.size()}, {"edges", edge_count}, {"converged", result.converged}}});
 }
@@ -125,15 +135,16 @@ void rank_graph(const Flags& flags) {
 }  // namespace
 
 void pagerank_command(Arguments arguments) {
-  const FlagGroup own{"",
-                      {{"damping", "D", "The chance of following an edge, and not jumping", "0.85"},
-                       {"max-iter", "N", "The most steps", "1000"},
-                       {"tol", "T", "Stop when the ranks change by less in all; 0: run exactly --max-iter steps", "1e-6"},
-                       {"undirected", "", "Each edge leads both ways"},
-                       {"weighted", "", "Follow edges in proportion to their weights"},
-                       {"personalize", "IDS", "Jump only to these vertices, given with commas between them"},
-                       {"personalize-file", "FILE", "The same from lines of an id, or of an id, a tab and a weight"},
-                       {"top", "N", "Print only the N highest"}}};
+  const FlagGroup own{
+      "",
+      {{"damping", "D", "The chance of following an edge, and not jumping", "0.85"},
+       {"max-iter", "N", "The most steps", "1000"},
+       {"tol", "T", "Stop when the ranks change by less in all; 0: run exactly --max-iter steps", "1e-6"},
+       {"undirected", "", "Each edge leads both ways"},
+       {"weighted", "", "Follow edges in proportion to their weights"},
+       {"personalize", "IDS", "Jump only to these vertices, given with commas between them"},
+       {"personalize-file", "FILE", "The same from lines of an id, or of an id, a tab and a weight"},
+       {"top", "N", "Print only the N highest"}}};
   FlagGroup edges{"Edges",
                   {{"format", "NAME", "csv, tsv, semicolon, space or mtx (default: told from the content)"},
                    {"source-column", "NAME|N", "Default: the one so named, or the first"},

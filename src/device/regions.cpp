@@ -26,7 +26,8 @@ std::vector<Region> lay_out(const Stage& stage, const std::vector<Run>& runs, st
   std::vector<Region> regions;
   for (const Run& run : runs) {
     const std::int64_t row_bytes = run.rows * stage.emitted->bytes;
-    const std::int64_t slots = stage.keyed ? power_of_two_above(4 * std::min(run.rows, detail::keys_indexed_per_block)) : 0;
+    const std::int64_t slots =
+        stage.keyed ? power_of_two_above(4 * std::min(run.rows, detail::keys_indexed_per_block)) : 0;
     const std::int64_t rows = take(row_bytes);
     const std::int64_t pool = take(run.pool_bytes);
     regions.push_back({run.first, run.first + run.count, rows, rows, rows + row_bytes, pool, pool + run.pool_bytes,

@@ -15,6 +15,8 @@ Dataset<std::int64_t> Engine::range(std::int64_t size) const {
 }
 
 int Engine::threads() const { return runtime_->options().threads; }
+std::int64_t Engine::memory() const { return runtime_->budget().bytes(); }
+
 Statistics Engine::statistics() const {
   Statistics statistics = runtime_->ledger().statistics();
   statistics.spilled_bytes = runtime_->budget().spilled_bytes;

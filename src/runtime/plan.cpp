@@ -25,8 +25,9 @@ std::int64_t block_records(const Stage& stage, std::int64_t record_bytes) {
   // Clearing and merging a large table must cost little beside mapping the block, yet leave blocks for several threads.
   const std::int64_t table_bytes = std::max<std::int64_t>(stage.table_bytes(), 1);
   // A block is loaded whole, which sets a limit.
-  const std::int64_t worth_a_table = std::min(power_of_two_above(8 * table_bytes / std::max<std::int64_t>(record_bytes, 16)),
-                                              power_of_two_below(std::max(16 * mib, 2 * table_bytes) / record_bytes));
+  const std::int64_t worth_a_table =
+      std::min(power_of_two_above(8 * table_bytes / std::max<std::int64_t>(record_bytes, 16)),
+               power_of_two_below(std::max(16 * mib, 2 * table_bytes) / record_bytes));
   const std::int64_t fewest_blocks = std::clamp<std::int64_t>(64 * mib / table_bytes, 2, 16);
   return std::max({least_block, balanced, power_of_two_above(std::min(worth_a_table, size / fewest_blocks))});
 }

@@ -108,9 +108,7 @@ void HashShuffle::finish(const std::function<void(const Records&)>& consume) {
     waiting_.for_each_run(static_cast<int>(partition), [&](const Records& rows) {
       if (deeper) return deeper->add(deeper->partition({&rows, 1}));
       keyed_.merge(rows, table);
-      if (table.bytes() <= room_each / 2 || table.rows.count() < partition_count ||
-          level_ == deepest_level)
-        return;
+      if (table.bytes() <= room_each / 2 || table.rows.count() < partition_count || level_ == deepest_level) return;
       deeper = std::make_shared<HashShuffle>(budget_, stage_, room_each, level_ + 1);
       const Records merged = std::exchange(table, detail::KeyTable(*stage_.emitted)).rows.release();
       deeper->add(deeper->partition({&merged, 1}));

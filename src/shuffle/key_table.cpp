@@ -1,6 +1,5 @@
 #include "yoke/detail/key_table.hpp"
 
-
 #include "base/views.hpp"
 #include "yoke/error.hpp"
 

@@ -21,10 +21,17 @@ void check_ranks(const std::string& output, const Ranked& expected) {
 
 TEST_CASE_METHOD(CommandFolder, "pagerank prints ids as the file spells them, ties in order", "[pagerank]") {
   const std::string device = GENERATE("host", "cpu", "cpu --kernel-shape gpu");
-  write("links.tsv", "b\thttp://x/a,b#c%20\nhttp://x/a,b#c%20\t007\n007\t10\n10\t9\n9\t18446744073709551615\n18446744073709551615\tb\n");
+  write("links.tsv",
+        "b\thttp://x/a,b#c%20\nhttp://x/"
+        "a,b#c%20\t007\n007\t10\n10\t9\n9\t18446744073709551615\n18446744073709551615\tb\n");
   constexpr double sixth = 1.0 / 6;
   check_ranks(output("yoke pagerank links.tsv --no-header --report report.json --device " + device),
-              {{"9", sixth}, {"10", sixth}, {"007", sixth}, {"18446744073709551615", sixth}, {"b", sixth}, {"http://x/a,b#c%20", sixth}});
+              {{"9", sixth},
+               {"10", sixth},
+               {"007", sixth},
+               {"18446744073709551615", sixth},
+               {"b", sixth},
+               {"http://x/a,b#c%20", sixth}});
   CHECK(report().at("result").at("vertices").to_number<int>() == 6);
   CHECK(report().at("notices").as_array().empty());
 }

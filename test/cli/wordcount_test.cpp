@@ -14,10 +14,11 @@ TEST_CASE_METHOD(CommandFolder, "wordcount reads files, folders and pipes", "[wo
 }
 
 TEST_CASE_METHOD(CommandFolder, "jobs give the same bytes on inputs far beyond their memory", "[wordcount][pagerank]") {
-  const auto [data, job] = GENERATE(table<std::string, std::string>({{"words -n 50000 --distinct 100000", "wordcount"},
-                                                                     {"graph -n 300000 --distinct 20000", "pagerank"},
-                                                                     {"points -n 200000", "kmeans -k 3"},
-                                                                     {"libsvm -n 10000", "bayes train --model /dev/stdout"}}));
+  const auto [data, job] =
+      GENERATE(table<std::string, std::string>({{"words -n 50000 --distinct 100000", "wordcount"},
+                                                {"graph -n 300000 --distinct 20000", "pagerank"},
+                                                {"points -n 200000", "kmeans -k 3"},
+                                                {"libsvm -n 10000", "bayes train --model /dev/stdout"}}));
   CAPTURE(job);
   output("mkdir spill && yoke generate -o input " + data);
   const std::string roomy = output("yoke " + job + " input --device host");

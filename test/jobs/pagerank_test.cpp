@@ -93,6 +93,7 @@ TEST_CASE("PageRank of small graphs that trip other systems") {
   for (const auto& [text, expected] : cases) {
     CAPTURE(text);
     require_close(rank_file(engine, folder.write("graph", text), {}), expected, 0, 2e-6);
+    require_close(rank_file(engine, folder.path("graph"), {.vertex_memory = 0}), expected, 0, 2e-6);
   }
 
   std::vector<Edge> paths;
@@ -110,10 +111,12 @@ TEST_CASE("PageRank gives the published ranks") {
   const Engine engine(backend.options);
   for (const std::string kind : {"directed", "undirected"}) {
     const std::string stem = *data + "ldbc/example-" + kind;
-    require_close(rank_file(engine, stem + ".e", {.max_iterations = 2, .tolerance = 0, .undirected = kind == "undirected"}),
-                  published(stem + "-PR"), 1e-4, 0);
+    require_close(
+        rank_file(engine, stem + ".e", {.max_iterations = 2, .tolerance = 0, .undirected = kind == "undirected"}),
+        published(stem + "-PR"), 1e-4, 0);
   }
-  require_close(rank_file(engine, *data + "cugraph/karate.csv", {}), published(*data + "cugraph/karate.pagerank"), 1e-4, 0);
+  require_close(rank_file(engine, *data + "cugraph/karate.csv", {}), published(*data + "cugraph/karate.pagerank"), 1e-4,
+                0);
   int matrices = 0;
   for (const auto& entry : std::filesystem::directory_iterator(*data + "lagraph")) {
     std::filesystem::path path = entry.path();
@@ -151,6 +154,8 @@ TEST_CASE("PageRank agrees with a serial version on random graphs, at any budget
     const Ranks ranks = run(0, 0, 0);
     require_close(ranks, serial_pagerank(edges, options), 1e-10, 1e-16);
     REQUIRE(run(8 << 10, 1, 256) == ranks);
+    options.vertex_memory = 0;
+    require_close(run(8 << 10, 0, 0), ranks, 1e-10, 1e-16);
   }
 }
 
@@ -160,7 +165,8 @@ TEST_CASE("PageRank refuses what has no ranks") {
   REQUIRE_THROWS_AS(pagerank(engine, edges, {.damping = 1.5}), UsageError);
   REQUIRE_THROWS_WITH(pagerank(engine, edges.slice(0, 0)), ContainsSubstring("no edges"));
   REQUIRE_THROWS_WITH(pagerank(engine, edges, {.personalisation = {{3, 1}}}), ContainsSubstring("no vertices"));
-  REQUIRE_THROWS_WITH(pagerank(engine, engine.from(std::vector<WeightedEdge>{{1, 2, -1}})), ContainsSubstring("negative"));
+  REQUIRE_THROWS_WITH(pagerank(engine, engine.from(std::vector<WeightedEdge>{{1, 2, -1}})),
+                      ContainsSubstring("negative"));
 }
 
 }  // namespace yoke::test

@@ -38,7 +38,8 @@ TEST_CASE("word count keeps bytes as they are") {
   const TempDir folder;
   REQUIRE(count_file(engine, folder.write("a", "ab\r\ncd\r\nab")) == Counts{{"ab", 2}, {"cd", 1}});
   REQUIRE(count_file(engine, folder.write("b", "\xEF\xBB\xBFgo go")) == Counts{{"go", 2}});
-  REQUIRE(count_file(engine, folder.write("c", "d\xC3\xA0i d\xC3\xA0i \xE9")) == Counts{{"d\xC3\xA0i", 2}, {"\xE9", 1}});
+  REQUIRE(count_file(engine, folder.write("c", "d\xC3\xA0i d\xC3\xA0i \xE9")) ==
+          Counts{{"d\xC3\xA0i", 2}, {"\xE9", 1}});
   REQUIRE(count_file(engine, folder.write("d", "")).empty());
   if (const auto alice = reference_data("books/alice.txt")) {
     const Counts counts = count_file(engine, *alice);

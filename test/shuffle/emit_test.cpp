@@ -85,7 +85,8 @@ TEST_CASE("text and sparse rows are built in a functor and copied out", "[oclgri
     REQUIRE(tag == std::ranges::count(words[i], 'a'));
     REQUIRE(string_of(name) == words[i].substr(words[i].empty() ? 0 : 1));
     REQUIRE(row.indices.size() == tag);
-    for (int j = 0; j < tag; ++j) REQUIRE((words[i][row.indices[j]] == 'a' && 2 * row.values[j] == float(row.indices[j])));
+    for (int j = 0; j < tag; ++j)
+      REQUIRE((words[i][row.indices[j]] == 'a' && 2 * row.values[j] == float(row.indices[j])));
   }
   require_ran_on(backend, engine);
 }
@@ -111,7 +112,9 @@ TEST_CASE("a broadcast lookup finds the same keys on every device", "[oclgrind]"
     if (std::ranges::count(in_order, word) == 0) in_order.push_back(word);
     known.add(word);
   }
-  auto find = [](auto ctx, auto word, auto known) { return yoke::select(yoke::equal(word, "a"), -2, known.find(ctx, word)); };
+  auto find = [](auto ctx, auto word, auto known) {
+    return yoke::select(yoke::equal(word, "a"), -2, known.find(ctx, word));
+  };
   const std::vector<int> numbers = texts(engine, words).transform(find, broadcast(known)).collect();
   for (std::size_t i = 0; i < words.size(); ++i) {
     const auto place = std::ranges::find(in_order, words[i]);
@@ -124,7 +127,8 @@ TEST_CASE("a host functor and a kernel share one pipeline") {
   const Engine engine(cpu_shape().options);
   auto spell = [](HostContext auto ctx, std::int64_t x) { ctx.emit(std::to_string(x * x)); };
   auto count_digits = [](auto ctx, auto text) { ctx.emit(text.size()); };
-  REQUIRE(engine.range(100).map(spell).to_dataset<Text>().map(count_digits).reduce(sum<int>) == 4 + 2 * 6 + 3 * 22 + 4 * 68);
+  REQUIRE(engine.range(100).map(spell).to_dataset<Text>().map(count_digits).reduce(sum<int>) ==
+          4 + 2 * 6 + 3 * 22 + 4 * 68);
   REQUIRE(records_on(engine, "host") == 100);
   REQUIRE(records_on(engine, device_kind()) == 100);
 }

@@ -42,7 +42,8 @@ TEST_CASE("keys may be structs and tuples, and combiners the user's own", "[oclg
   const Engine engine(backend.options);
   auto place = [](auto ctx, auto x) {
     const auto level = yoke::cast<float>(x % 2) * yoke::select(x % 4 < 2, 1.0F, -1.0F);  // 0.0 and -0.0 are one key
-    ctx.emit(std::tuple(yoke::make<Cell>(yoke::cast<std::int16_t>(x % 5), level), x % 3 == 0), yoke::make<Extremes>(x, x));
+    ctx.emit(std::tuple(yoke::make<Cell>(yoke::cast<std::int16_t>(x % 5), level), x % 3 == 0),
+             yoke::make<Extremes>(x, x));
   };
   auto widen = combiner(Extremes{1000, -1}, [](auto a, auto b) {
     const auto& [least_a, greatest_a] = a;
@@ -105,7 +106,8 @@ TEST_CASE("float sums and the order of keys do not depend on threads, splits or 
   };
   const auto roomy = run();
   REQUIRE(roomy.size() == expected.size());
-  REQUIRE(std::ranges::all_of(roomy, [&](const auto& pair) { return std::abs(pair.second / expected[pair.first] - 1) < 1e-12; }));
+  REQUIRE(std::ranges::all_of(
+      roomy, [&](const auto& pair) { return std::abs(pair.second / expected[pair.first] - 1) < 1e-12; }));
   backend.options.threads = 1;
   backend.options.split_records = 128;
   backend.options.memory = tiny_memory;
@@ -124,7 +126,8 @@ TEST_CASE("dense keys are grouped in the order of their emits") {
   texts(engine, words)
       .map([](auto ctx, auto word) { ctx.emit(ctx.index() * ctx.index() % 997, word); })
       .group_to_index<Text>(1001)
-      .for_each([&](Row<Text> group) { std::ranges::transform(group, std::back_inserter(found.emplace_back()), string_of); });
+      .for_each(
+          [&](Row<Text> group) { std::ranges::transform(group, std::back_inserter(found.emplace_back()), string_of); });
   REQUIRE(found == expected);
   require_ran_as(setup, engine);
 }
@@ -157,7 +160,8 @@ TEST_CASE("a reduce sees all of a key's values, in order, on any device") {
                          .pairs<int, Text>();
   REQUIRE(group_by_key(pairs).transform(digest).collect() == digests_of_groups());
   for (auto& [key, values] : groups) std::ranges::sort(values, std::greater());
-  REQUIRE(group_by_key(pairs, [](Text word) { return descending(word); }).transform(digest).collect() == digests_of_groups());
+  REQUIRE(group_by_key(pairs, [](Text word) { return descending(word); }).transform(digest).collect() ==
+          digests_of_groups());
   require_ran_as(setup, engine);
 }
 

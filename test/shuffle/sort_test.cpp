@@ -35,7 +35,8 @@ TEST_CASE("sorting is stable, and top keeps its first records") {
   const std::vector<std::string> words = random_words(40'000, 9000, 6);
   std::vector<int> expected(words.size());
   std::iota(expected.begin(), expected.end(), 0);
-  std::ranges::stable_sort(expected, [&](int a, int b) { return a % 3 != b % 3 ? a % 3 < b % 3 : words[a] > words[b]; });
+  std::ranges::stable_sort(expected,
+                           [&](int a, int b) { return a % 3 != b % 3 ? a % 3 < b % 3 : words[a] > words[b]; });
 
   auto key = [](const Item& item) { return std::tuple(item.place % 3 - 1, descending(item.word)); };
   REQUIRE(places_of(items(engine, words).sort_by(key)) == expected);
@@ -51,7 +52,8 @@ TEST_CASE("numbers sort by value, with NaN last") {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const std::vector<double> numbers{1e-310, std::nan(""), -1, infinity, 0.0, -0.0, -infinity, 2.5, -1e-310};
   const std::vector<double> sorted = engine.from(numbers).sort_by([](double x) { return x; }).collect();
-  REQUIRE(std::vector(sorted.begin(), sorted.end() - 1) == std::vector<double>{-infinity, -1, -1e-310, 0, 0, 1e-310, 2.5, infinity});
+  REQUIRE(std::vector(sorted.begin(), sorted.end() - 1) ==
+          std::vector<double>{-infinity, -1, -1e-310, 0, 0, 1e-310, 2.5, infinity});
   REQUIRE((!std::signbit(sorted[3]) && std::isnan(sorted.back())));
 }
 
@@ -75,7 +77,9 @@ TEST_CASE("a join pairs every left record with every right one of its key") {
     return items(engine, words).map(by_word).pairs<Text, int>();
   };
   decltype(expected) found;
-  join(keyed(left, 3), keyed(right, 0)).for_each([&](const auto& row) { found.emplace_back(string_of(row.key), row.left, row.right); });
+  join(keyed(left, 3), keyed(right, 0)).for_each([&](const auto& row) {
+    found.emplace_back(string_of(row.key), row.left, row.right);
+  });
   REQUIRE(expected.size() > 1000);
   REQUIRE(found == expected);
 }
@@ -116,8 +120,9 @@ TEST_CASE("datasets are written as text, CSV and NumPy") {
     return read_file(folder.path("out"));
   };
   const std::vector<std::string> words{"plain", "a,\"b\"", "=SUM(A1)", "-5", "two\nlines"};
-  REQUIRE(written([&](OutputFile& file) { write_csv(file, items(engine, words), {"word", "place"}); }) ==
-          "word,place\nplain,0\n\"a,\"\"b\"\"\",1\n'=SUM(A1),2\n-5,3\n\"two\nlines\",4\n");
+  REQUIRE(written([&](OutputFile& file) {
+            write_csv(file, items(engine, words), {"word", "place"});
+          }) == "word,place\nplain,0\n\"a,\"\"b\"\"\",1\n'=SUM(A1),2\n-5,3\n\"two\nlines\",4\n");
   REQUIRE(written([&](OutputFile& file) { write_lines(file, engine.from(std::vector{0.1, -2.0})); }) == "0.1\n-2\n");
 
   const Matrix<float> rows{{1, 2}, {3, 4.5}};

@@ -68,7 +68,8 @@ void describe_map(Stage& stage, const Emits& emits, const Functor& functor, cons
 
   stage.identity = typeid(std::tuple<Emits*, Functor*, Arguments*...>);
   constexpr bool traceable =
-      Emits::traceable && std::is_invocable_v<const Functor&, TraceContext<TracedSink>, const typename Arguments::Traced&...>;
+      Emits::traceable &&
+      std::is_invocable_v<const Functor&, TraceContext<TracedSink>, const typename Arguments::Traced&...>;
   stage.map = [&](const Frame& frame, std::int64_t begin, std::int64_t end, std::byte* table, KeyTable& emitted) {
     auto loop = [&, begin, end, first = frame.first](const auto... at) {
       NativeSink sink = emits.native(table, emitted);

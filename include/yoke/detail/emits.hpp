@@ -253,7 +253,6 @@ class KeyedEmits {
   struct Native {
     Fold fold;
     KeyTable& table;
-    
 
     NativePlace find_or_add(const K& key) const {
       return {table.find_or_add(key, [&](std::byte* row) { fold.clear(NativePlace{row + slot_at}); }) + slot_at};
@@ -270,7 +269,7 @@ class KeyedEmits {
   void emit(const ir::Index& /*record*/, const Key& key, const Value& value) const {
     ir::serial([&] {
       const ir::Traced<K> own = ir::lift<K>(key);
-      
+
       ir::Index row;
       ir::Index entry;
       find(own, row, entry);
@@ -278,7 +277,9 @@ class KeyedEmits {
         detail::append_row<K>(bytes_, own, [&](const ir::Index& added) {
           row = added;
           fold_.clear(ir::Place{Buffer::emitted, row + slot_at});
-          when(row - region(&Region::rows_begin) < keys_indexed_per_block * bytes_, [&] { ir::Place{Buffer::emitted, entry}.store<std::int64_t>(row, 0); });
+          when(row - region(&Region::rows_begin) < keys_indexed_per_block * bytes_, [&] {
+            ir::Place{Buffer::emitted, entry}.store<std::int64_t>(row, 0);
+          });
         });
       });
       when(row != 0, [&] { fold_.add(ir::Place{Buffer::emitted, row + slot_at}, value); });

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "yoke/dataset.hpp"
@@ -25,6 +26,9 @@ struct PageRankOptions {
   std::vector<VertexValue> personalisation = {};
   /// The ids from 1 to this number are vertices even if no edge names them.
   std::int64_t declared_vertices = 0;
+  /// Bytes for the arrays that hold something of every vertex. If they need more, each step shuffles the ranks along
+  /// the edges, which is several times slower but needs none. Unset, it follows from the engine's budget.
+  std::optional<std::int64_t> vertex_memory = {};
   /// Called after each step with its number, from 1.
   std::function<void(int)> on_iteration = {};
 };
