@@ -66,11 +66,12 @@ auto likeliest(const auto& ctx, auto& scores) {
 
 /// Turns scores into probabilities. Infinite scores share all of it.
 void normalise(const auto& ctx, const auto& highest, auto& scores) {
-  // The odds are not stored between the loops: with two classes, PoCL 3.1 loses that store.
-  auto odds = [&](const auto& score) { return yoke::select(score == highest, 1.0, yoke::exp(score - highest)); };
   auto total = ctx.var(0.0);
-  for (auto c : ctx.range(scores.size())) total += odds(scores[c]);
-  for (auto c : ctx.range(scores.size())) scores[c] = odds(scores[c]) / total;
+  for (auto c : ctx.range(scores.size())) {
+    scores[c] = yoke::select(scores[c] == highest, 1.0, yoke::exp(scores[c] - highest));
+    total += scores[c];
+  }
+  for (auto c : ctx.range(scores.size())) scores[c] /= total;
 }
 
 Dataset<BayesPrediction> classify(const auto& examples, const auto& features, const BayesModel& model,

@@ -35,21 +35,43 @@ auto link_to(const auto& other, const auto& edge) {
   }
 }
 
+/// Orders the vertices by the power of two of their out-weight, greatest first. Within one they keep their order, and
+/// with it any locality that their ids had.
+std::vector<int> slots_by_weight(const std::vector<double>& out_weights) {
+  constexpr int classes = 32;
+  auto class_of = [](double weight) { return classes - 1 - std::clamp(std::ilogb(weight), -1, classes - 2) - 1; };
+  std::array<int, classes> next{};
+  for (const double weight : out_weights) ++next[class_of(weight)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
+  std::vector<int> slots(out_weights.size());
+  std::ranges::transform(out_weights, slots.begin(), [&](double weight) { return next[class_of(weight)]++; });
+  return slots;
+}
+
 template <class E>
-Graph<E> with_links_in(const Engine& engine, const Numbered<E>& graph, const Direction& direction) {
+Graph<E> with_links_in(const Numbered<E>& graph, const Direction& direction) {
   auto leave = [](auto ctx, auto edge, auto direction, auto numbers) {
     for_each_way<E>(ctx, edge, direction, [&](auto from, auto /*to*/) { ctx.emit(numbers[from], weight_of<E>(edge)); });
   };
-  auto arrive = [](auto ctx, auto edge, auto direction, auto numbers) {
+  auto arrive = [](auto ctx, auto edge, auto direction, auto numbers, auto slots) {
     for_each_way<E>(ctx, edge, direction,
-                    [&](auto from, auto to) { ctx.emit(numbers[to], link_to<E>(numbers[from], edge)); });
+                    [&](auto from, auto to) { ctx.emit(numbers[to], link_to<E>(slots[from], edge)); });
   };
-  auto over_edges = [&](const auto& functor) {
-    return graph.edges.map(functor, yoke::broadcast(direction), yoke::broadcast(graph.numbers));
+  auto over_edges = [&](const auto& functor, const auto&... more) {
+    return graph.edges.map(functor, yoke::broadcast(direction), yoke::broadcast(graph.numbers),
+                           yoke::broadcast(more)...);
   };
-  const std::int64_t vertices = graph.ids.size();
-  return {graph.ids, engine.from(over_edges(leave).reduce_to_index(vertices, yoke::sum<double>)).cache(),
-          over_edges(arrive).template group_to_index<LinkOf<E>>(vertices), false};
+  std::vector<double> weights = over_edges(leave).reduce_to_index(graph.ids.size(), yoke::sum<double>);
+  std::vector<int> slots = slots_by_weight(weights);
+  Collector out_weights(budget_of(*graph.ids.runtime()), Layout::of<double>());
+  for (const double weight : std::exchange(weights, {})) out_weights.add(weight);
+  // Looking a slot up by its id spares each edge a cache miss that waits on another.
+  std::vector<int> slots_by_id(graph.numbers.size());
+  std::ranges::transform(graph.numbers, slots_by_id.begin(), [&](int number) { return slots[number]; });
+  return {graph.ids,
+          {graph.ids.runtime(), out_weights.finish()},
+          over_edges(arrive, slots_by_id).template group_to_index<LinkOf<E>>(graph.ids.size()),
+          std::move(slots)};
 }
 
 template <class E>
@@ -64,7 +86,7 @@ Graph<E> with_links_out(const Numbered<E>& graph, const Direction& direction) {
   };
   const auto links =
       graph.edges.map(leave, yoke::broadcast(direction)).template group_to_index<LinkOf<E>>(graph.ids.size());
-  return {graph.ids, links.transform(total_weight), links, true};
+  return {graph.ids, links.transform(total_weight), links, {}};
 }
 
 }  // namespace
@@ -74,7 +96,7 @@ Graph<E> build_graph(const Engine& engine, const Dataset<E>& edges, const PageRa
   const std::int64_t memory = options.vertex_memory.value_or(spare_memory + engine.memory() / 4);
   const Numbered<E> graph = number_vertices(edges, options.declared_vertices, memory);
   const Direction direction{graph.least, options.undirected};
-  return graph.numbers.empty() ? with_links_out(graph, direction) : with_links_in(engine, graph, direction);
+  return graph.numbers.empty() ? with_links_out(graph, direction) : with_links_in(graph, direction);
 }
 
 template Graph<Edge> build_graph(const Engine&, const Dataset<Edge>&, const PageRankOptions&);

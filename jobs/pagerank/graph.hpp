@@ -44,8 +44,9 @@ struct Graph {
   Dataset<std::int64_t> ids;
   Dataset<double> out_weights;
   Dataset<Row<LinkOf<E>>> links;
-  /// Links lead in, unless there are too many vertices to broadcast their ranks.
-  bool links_lead_out;
+  /// Links lead in, and name their source by its slot. Slots put the vertices that are read most side by side, where
+  /// they stay in the cache. Empty if there are too many vertices for that: links then lead out, to a vertex's number.
+  std::vector<int> slots;
 };
 
 template <class E>

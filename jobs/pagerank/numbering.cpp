@@ -10,7 +10,7 @@ namespace {
 constexpr std::int64_t most_vertices = 1 << 29;
 
 // What building and ranking a graph keep in memory, in bytes.
-constexpr std::int64_t per_possible_id = 5;
+constexpr std::int64_t per_possible_id = 8;
 constexpr std::int64_t per_vertex = 26;
 constexpr std::int64_t per_hashed_id = 28;
 

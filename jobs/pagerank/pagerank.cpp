@@ -81,12 +81,14 @@ Dataset<double> next_ranks(const Graph<E>& graph, const Dataset<double>& ranks, 
     const auto& [damping, jumping] = step;
     return damping * received + jumping * jump;
   };
-  if (!graph.links_lead_out) {
+  if (!graph.slots.empty()) {
+    std::vector<double> by_slot(graph.slots.size());
+    shares.for_each([&, slot = graph.slots.begin()](double one) mutable { by_slot[*slot++] = one; });
     auto pull = [=](auto ctx, auto links, auto jump, auto step, auto shares) {
       return new_rank(ctx, links, jump, step,
                       [&](auto link) { return shares[parts_of(link).first] * parts_of(link).second; });
     };
-    return graph.links.transform(pull, jumps, yoke::broadcast(step), yoke::broadcast(shares.collect()));
+    return graph.links.transform(pull, jumps, yoke::broadcast(step), yoke::broadcast(by_slot));
   }
   auto push = [](auto ctx, auto links, auto share) {
     for (auto link : links) ctx.emit(parts_of(link).first, share * parts_of(link).second);

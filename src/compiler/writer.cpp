@@ -269,6 +269,12 @@ class Writer {
     write_arm(s.otherwise, not_taken);
   }
 
+  bool has_two_trips(const Statement& loop) const {
+    auto bound = [&](int i) { return static_cast<std::uint32_t>(analysis_[loop.operands[i]].definition->immediate); };
+    return analysis_.is(loop.operands[0], Op::Constant) && analysis_.is(loop.operands[1], Op::Constant) &&
+           bound(1) - bound(0) == 2;
+  }
+
   void write_loop(const Statement& s) {
     const Reg index = s.result;
     const bool bounded = s.operands.size() == 2;
@@ -292,6 +298,8 @@ class Writer {
     });
     const std::string test =
         bounded && !lanes_end_apart ? format("v{} < {}", index, code_.value(s.operands[1], packet())) : "";
+    // LLVM 15 can move a load across the stores of a loop of exactly two trips.
+    if (bounded && has_two_trips(s)) line("#pragma unroll");
     line("for ({} {}; {}; {}) {{", type_of(index), fmt::join(starts, ", "), test, fmt::join(steps, ", "));
     if (lanes_end_apart) {
       for_packets(true, [&](int p) {

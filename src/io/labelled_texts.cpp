@@ -66,6 +66,16 @@ bool is_odd_one_out(Rows rows, int label, int text) {
          cell_at(rows[0], text).find(' ') == std::string_view::npos && (is_numeric || 4 * counts.size() <= rows.size());
 }
 
+/// Whether lines of one cell above `rows` are no examples: none is a label with an empty text, or an unlabelled text.
+bool is_title(Rows above, Rows rows, Labels labels) {
+  const auto is_example = [&](const SampleRow& row) {
+    if (labels != Labels::Required && row.text.find('\t') == std::string_view::npos) return true;
+    return looks_numeric(cell_at(row, 0)) ||
+           std::ranges::count(rows, cell_at(row, 0), [](const SampleRow& other) { return cell_at(other, 0); }) > 0;
+  };
+  return !above.empty() && labels != Labels::None && std::ranges::none_of(above, is_example);
+}
+
 TextLayout detect_text_layout(std::string_view sample, const std::string& file, const LabelledInput& input) {
   const std::optional<char> named = separator_named(input.format);
   const bool is_chosen =
@@ -117,6 +127,11 @@ TextLayout detect_text_layout(std::string_view sample, const std::string& file, 
   layout.is_raw =
       is_lines || (layout.separator == '\t' && !named && usual <= 2 && text == usual - 1 && label == usual - 2);
   if (layout.has_header) layout.heading = text_above(sample, rows.first(1));
+  if (const Rows above(all.begin(), first);
+      layout.is_raw && !layout.has_header && is_title(above, rows, input.labels)) {
+    layout.heading = text_above(sample, above);
+    layout.notes.push_back(fmt::format("skipped {} above the data as a title", excerpt(first_line_of(above.front()))));
+  }
   const auto choice = [&](int column) {
     return has_names && is_name(names[column]) ? names[column] : std::to_string(column + 1);
   };

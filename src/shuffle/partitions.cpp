@@ -52,6 +52,7 @@ void Partitions::spill_resident() {
     spill(partition, gathered.view());
   });
   drop_resident();
+  budget_.trim();
 }
 
 void Partitions::spill(int partition, const Records& records) {

@@ -155,6 +155,7 @@ void Sorter::keep_least() {
 void Sorter::spill_run() {
   if (!file_) file_ = std::make_unique<SpillFile>(budget_, layout_);
   drain([&, &run = runs_.emplace_back()](const Records& records) { file_->write(records, run); });
+  budget_.trim();
 }
 
 void Sorter::merge(std::span<const Run> runs, const Consume& consume) const {

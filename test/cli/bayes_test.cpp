@@ -105,5 +105,20 @@ TEST_CASE_METHOD(BayesFolder, "bayes tells wrong calls from bad input, and leave
   CHECK_FALSE(std::filesystem::exists(path("model")));
 }
 
+TEST_CASE_METHOD(CommandFolder, "a title above labelled lines is no class", "[bayes]") {
+  const std::string lines = "ham\tsee you at lunch\nspam\twin cash now\nham\tthanks mum\nspam\tfree prize\n";
+  auto model_of = [&](const std::string& text) {
+    write("mail.tsv", text);
+    output("yoke bayes train mail.tsv --model model");
+    return read("model");
+  };
+  const std::string clean = model_of(lines);
+  for (const std::string title : {"Inbox report\t\n\t\n", "Inbox report\n", "# Exported: today\n# Source: inbox\n"}) {
+    CAPTURE(title);
+    CHECK((model_of(title + lines) == clean));
+  }
+  CHECK((model_of("ham\t\n" + lines) == model_of(lines + "ham\t\n")));
+}
+
 }  // namespace
 }  // namespace yoke::test
