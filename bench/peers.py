@@ -153,7 +153,8 @@ def pagerank(bench: Bench) -> None:
     for other in others:
         # GAP drops repeated edges and self-loops, so only its first vertex is compared.
         require(
-            highest[0] in re.findall(r"^(\d+):", bench.run(*gap, "-a").output, re.M), "GAP ranks other vertices highest"
+            highest[0] in re.findall(r"^(\d+):", bench.run(*gap, "-a").output, re.MULTILINE),
+            "GAP ranks other vertices highest",
         )
         bench.row("The same", ours, "GAP", other, 1)
     bench.spill_row("PageRank", job, "-o", 0)

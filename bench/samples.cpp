@@ -52,16 +52,22 @@ void Prose::append_line(std::int64_t number, std::string& text) const {
   }
 }
 
-void Documents::append_line(std::int64_t number, std::string& text) const {
+int Documents::document(std::int64_t number, const std::function<void(int, int)>& add) const {
   const std::uint64_t stream = random_bits(seed, number);
   const std::uint64_t label = stream % classes;
   const std::uint64_t band = features / non_zeros;
-  append(text, label);
   for (int i = 0; i < non_zeros; ++i) {
     const std::uint64_t bits = random_bits(stream, i);
     const std::uint64_t place = bits >> 59 == 0 ? random_bits(label, bits % 64) : bits;
-    append(text, ' ', 1 + i * band + place % band, ':', 1 + std::countr_zero(bits >> 40 | 256));
+    add(static_cast<int>(1 + i * band + place % band), 1 + std::countr_zero(bits >> 40 | 256));
   }
+  return static_cast<int>(label);
+}
+
+void Documents::append_line(std::int64_t number, std::string& text) const {
+  std::string counts;
+  const int label = document(number, [&](int index, int count) { append(counts, ' ', index, ':', count); });
+  append(text, label, counts);
 }
 
 }  // namespace yoke::bench

@@ -3,6 +3,7 @@
 // Seeded sample data. Each record depends on the seed and its own number alone.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "yoke/io/edges.hpp"
@@ -44,6 +45,8 @@ struct Documents {
   int classes;
   std::uint64_t seed;
 
+  /// Returns the class, and calls `add(index, count)` in rising order.
+  int document(std::int64_t number, const std::function<void(int, int)>& add) const;
   void append_line(std::int64_t number, std::string& text) const;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bench/handwritten_kmeans.hpp"
+#include "yoke/jobs/bayes.hpp"
 #include "yoke/jobs/kmeans.hpp"
 #include "yoke/jobs/pagerank.hpp"
 #include "yoke/jobs/wordcount.hpp"
@@ -47,6 +48,27 @@ Benchmark time_pagerank(const Rmat& graph, std::int64_t edges, int steps, const 
   };
   return benchmark(fmt::format("PageRank: {} R-MAT edges, indexed and ranked in {} steps", edges, steps), prepare,
                    options);
+}
+
+Benchmark time_bayes(const Documents& documents, std::int64_t rows, const BenchmarkOptions& options) {
+  auto write_row = [&](HostContext auto ctx, std::int64_t number) {
+    std::vector<int> indices;
+    std::vector<double> counts;
+    const std::string label = std::to_string(documents.document(number, [&](int index, int count) {
+      indices.push_back(index);
+      counts.push_back(count);
+    }));
+    ctx.emit(LabelledRow{label, {{indices.data(), documents.non_zeros}, {counts.data(), documents.non_zeros}}});
+  };
+  const auto examples = Engine({.device = "host"}).range(rows).map(write_row).to_dataset<LabelledRow>().collect();
+  auto prepare = [&](const Engine& engine) -> Benchmark::Job {
+    return [cached = engine.from(examples).cache()] {
+      const BayesModel model = bayes_train(cached);
+      return Benchmark::Answer{bayes_confusion(bayes_predict(cached, model), model).accuracy()};
+    };
+  };
+  return benchmark(fmt::format("naive Bayes: {} rows of {} counts, fitted and predicted", rows, documents.non_zeros),
+                   prepare, options);
 }
 
 Benchmark time_wordcount(const Prose& prose, std::int64_t lines, const BenchmarkOptions& options) {

@@ -13,6 +13,9 @@ Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, con
 /// Indexing the edges, then `steps` steps.
 Benchmark time_pagerank(const Rmat& graph, std::int64_t edges, int steps, const BenchmarkOptions& options);
 
+/// Multinomial training, then prediction of the same rows.
+Benchmark time_bayes(const Documents& documents, std::int64_t rows, const BenchmarkOptions& options);
+
 Benchmark time_wordcount(const Prose& prose, std::int64_t lines, const BenchmarkOptions& options);
 
 /// A histogram of escape times over a square of about `pixels` pixels: a loop of unequal length, as a user would write

@@ -29,18 +29,23 @@ using Variable = std::conditional_t<traced, ir::Traced<T>, T>;
 template <bool traced>
 using Indices = std::conditional_t<traced, ir::Range<int>, Range<int>>;
 
-/// Equal for equal numbers of one type, 0.0 and -0.0 included.
+template <std::floating_point Float>
+auto reinterpreted(Float number) {
+  return std::bit_cast<std::conditional_t<sizeof(Float) == 4, std::uint32_t, std::uint64_t>>(number);
+}
+template <class Float>
+auto reinterpreted(const ir::Value<Float>& number) {
+  return ir::apply<decltype(reinterpreted(Float{})), Float>(ir::Op::Reinterpret, number);
+}
+
+/// Equal for equal numbers of one type, 0.0 and -0.0 included, and for all NaNs.
 template <ir::Number N>
 auto bits_of(const N& number) {
-  using Plain = ir::Plain<N>;
-  using Bits = std::conditional_t<sizeof(Plain) == 4, std::uint32_t, std::uint64_t>;
-  if constexpr (!std::is_floating_point_v<Plain>) {
-    return yoke::cast<std::uint64_t>(number);
-  } else if constexpr (ir::TracedScalar<N>) {
-    const ir::Value<Bits> bits(ir::define(ir::Op::Reinterpret, ir::type_of<Bits>(), {(number + Plain{0}).read()}));
-    return yoke::cast<std::uint64_t>(bits);
+  if constexpr (std::is_floating_point_v<ir::Plain<N>>) {
+    const auto bits = yoke::cast<std::uint64_t>(detail::reinterpreted(number + ir::Plain<N>{0}));
+    return yoke::select(yoke::isnan(number), ~std::uint64_t{0}, bits);
   } else {
-    return std::uint64_t{std::bit_cast<Bits>(number + Plain{0})};
+    return yoke::cast<std::uint64_t>(number);
   }
 }
 

@@ -4,7 +4,6 @@
 // member by member. Text is compared by its bytes, and NaN comes after every number.
 
 #include <bit>
-#include <cmath>
 #include <concepts>
 #include <string>
 #include <string_view>
@@ -31,7 +30,7 @@ void encode_number(T number, std::string& bytes) {
   constexpr std::uint64_t sign = std::uint64_t{1} << (8 * sizeof(T) - 1);
   std::uint64_t bits = bits_of(number);
   if constexpr (std::is_floating_point_v<T>) {
-    bits = std::isnan(number) ? ~std::uint64_t{0} : number < 0 ? ~bits : bits | sign;
+    bits = number < 0 ? ~bits : bits | sign;
   } else if constexpr (std::is_signed_v<T>) {
     bits ^= sign;
   }

@@ -49,13 +49,14 @@ double checked_variance(const Dataset<Dense<T>>& points) {
   const int columns = points.columns();
   const RowSums total =
       points.map(moments, yoke::broadcast(points_at(points, {0}))).reduce_to_index(2, sum_rows(columns + 1));
-  for (std::int64_t i = 0; total.counts[1] > 0; ++i) {
-    const Matrix<T> point = points.collect(i, 1);
-    for (int j = 0; j < columns; ++j) {
-      if (std::abs(point[0][j]) <= largest_number) continue;
+  if (total.counts[1] > 0) {
+    points.for_each([number = std::int64_t{0}](Row<T> point) mutable {
+      ++number;
+      const T* unfit = std::ranges::find_if_not(point, [](double x) { return std::abs(x) <= largest_number; });
+      if (unfit == point.end()) return;
       throw InputError(fmt::format("point {}, column {} is {}; k-means needs finite numbers of at most {} in size",
-                                   i + 1, j + 1, point[0][j], largest_number));
-    }
+                                   number, unfit - point.begin() + 1, *unfit, largest_number));
+    });
   }
   const Matrix<double> means = total.means();
   const Row<double> mean = means[0].slice(0, columns);

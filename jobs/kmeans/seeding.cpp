@@ -12,8 +12,9 @@
 namespace yoke::kmeans_parts {
 namespace {
 
-/// Points x k x columns up to which choosing among all the points takes milliseconds.
-constexpr double small_input = 2e7;
+/// The points, and points x k x columns, up to which choosing among all of them takes milliseconds.
+constexpr std::int64_t few_points = 20'000;
+constexpr double little_work = 2e7;
 constexpr int sampling_rounds = 3;
 
 std::vector<std::int64_t> distinct_rows(const Matrix<double>& rows) {
@@ -90,8 +91,9 @@ Matrix<double> random_start(const Dataset<Dense<T>>& points, int k, std::uint64_
 
 template <class T>
 Matrix<double> plus_plus_start(const Dataset<Dense<T>>& points, int k, std::uint64_t seed) {
-  if (static_cast<double>(points.size()) * k * points.columns() <= small_input ||
-      points.size() <= 6 * std::int64_t{k}) {
+  const bool is_small =
+      points.size() <= few_points && static_cast<double>(points.size()) * k * points.columns() <= little_work;
+  if (is_small || points.size() <= 6 * std::int64_t{k}) {
     const std::vector<double> weights(points.size(), 1);
     return points_at(points, plus_plus(Matrix<double>(points.collect()), weights, k, seed));
   }

@@ -117,6 +117,7 @@ PageRankResult pagerank(const Engine& engine, Dataset<E> edges, const PageRankOp
     const Step step{options.damping, 1 - options.damping + options.damping * last.in_sinks};
     const Dataset<double> next = next_ranks(graph, ranks, jumps, step);
     last = tally(next, std::exchange(ranks, next), graph.out_weights);
+    if (!std::isfinite(last.change)) throw InputError("a vertex's weights sum to less than 1e-308: scale them up");
     converged = last.change < options.tolerance;
     seconds.push_back(watch.lap());
     if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));

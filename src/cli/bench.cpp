@@ -13,7 +13,7 @@ void bench_command(Arguments arguments) {
                       {{"device", "LIST", "Devices to time, each alone (default: every device, then auto)"},
                        {"threads", "N", "Host cores to use (default: all)"},
                        {"runs", "N", "Timed runs after the first", "5"},
-                       {"rows", "N", "Points, edges or pixels; a quarter as many lines of words", "2000000"},
+                       {"rows", "N", "Points, edges or pixels; a quarter as many documents or lines", "2000000"},
                        {"columns", "D", "k-means: columns", "16"},
                        {"k", "K", "k-means: clusters", "64"},
                        {"spread", "S", "k-means: the blobs' standard deviation", "8"},
@@ -21,7 +21,7 @@ void bench_command(Arguments arguments) {
                        {"json", "FILE", "Write the figures as JSON"}}};
   const Flags flags("yoke bench [JOB...]",
                     "Times jobs on generated data, on each device and on the host alone, and checks that the answers "
-                    "agree.\nJOB is kmeans, pagerank, wordcount or mandelbrot; without one, all run.",
+                    "agree.\nJOB is kmeans, pagerank, bayes, wordcount or mandelbrot; without one, all run.",
                     {own}, arguments);
   const BenchmarkOptions options{.devices = flags.list("device"),
                                  .runs = flags.count("runs", 1),
@@ -34,6 +34,10 @@ void bench_command(Arguments arguments) {
       {"pagerank",
        [&] {
          return bench::time_pagerank({rows / 16 + 1, 0}, rows, iterations, options);
+       }},
+      {"bayes",
+       [&] {
+         return bench::time_bayes({100'000, 50, 20, 0}, rows / 4 + 1, options);
        }},
       {"wordcount",
        [&] {

@@ -163,6 +163,8 @@ TEST_CASE("PageRank refuses what has no ranks") {
   const Engine engine({.device = "host"});
   const auto edges = engine.from(std::vector<Edge>{{1, 2}});
   REQUIRE_THROWS_AS(pagerank(engine, edges, {.damping = 1.5}), UsageError);
+  REQUIRE_THROWS_WITH(pagerank(engine, engine.from(std::vector<WeightedEdge>{{1, 2, 1e-320}})),
+                      ContainsSubstring("scale"));
   REQUIRE_THROWS_WITH(pagerank(engine, edges.slice(0, 0)), ContainsSubstring("no edges"));
   REQUIRE_THROWS_WITH(pagerank(engine, edges, {.personalisation = {{3, 1}}}), ContainsSubstring("no vertices"));
   REQUIRE_THROWS_WITH(pagerank(engine, engine.from(std::vector<WeightedEdge>{{1, 2, -1}})),

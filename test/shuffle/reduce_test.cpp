@@ -63,6 +63,16 @@ TEST_CASE("keys may be structs and tuples, and combiners the user's own", "[oclg
   require_ran_on(backend, engine);
 }
 
+TEST_CASE("all NaNs are one key") {
+  const Backend backend = GENERATE(from_range(backends()));
+  const Engine engine(backend.options);
+  const std::vector<double> keys{std::nan("1"), -std::nan(""), 2, std::nan("1")};
+  const auto mapped = engine.from(keys).map([](auto ctx, auto key) { ctx.emit(key, 1); });
+  REQUIRE(mapped.reduce_by_key<double>(sum<int>).size() == 2);
+  REQUIRE(group_by_key(mapped.pairs<double, int>()).collect()[1].value.size() == 3);
+  require_ran_on(backend, engine);
+}
+
 TEST_CASE("dense vectors serve as keys and as values") {
   const Backend backend = GENERATE(from_range(backends()));
   CAPTURE(backend);
