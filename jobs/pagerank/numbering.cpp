@@ -25,14 +25,14 @@ Bounds bounds_of(const Dataset<E>& edges, std::int64_t declared) {
   using Limits = std::numeric_limits<std::int64_t>;
   auto bounds = [](auto ctx, auto edge) {
     const auto [source, target] = ends_of<E>(edge);
-    const auto is_valid = yoke::cast<bool>((weight_of<E>(edge) >= 0) & (weight_of<E>(edge) <= 1e290));
+    const auto is_valid = yoke::clamp(weight_of<E>(edge), 0, 1e290) == weight_of<E>(edge);
     ctx.emit(yoke::make<Bounds>(yoke::min(source, target), yoke::max(source, target), is_valid));
   };
   auto widen = [](auto a, auto b) {
     const auto& [least_a, greatest_a, valid_a] = a;
     const auto& [least_b, greatest_b, valid_b] = b;
     return yoke::make<Bounds>(yoke::min(least_a, least_b), yoke::max(greatest_a, greatest_b),
-                              yoke::cast<bool>(valid_a & valid_b));
+                              yoke::min(valid_a, valid_b));
   };
   const Bounds found = edges.map(bounds).reduce(yoke::combiner(Bounds{Limits::max(), Limits::min(), true}, widen));
   return declared > 0 ? widen(found, Bounds{1, declared, true}) : found;

@@ -81,8 +81,8 @@ class Job {
     Step on_host(graph, flow::unlimited, step(&Job::map));
     OnDevice on_device(graph, flow::unlimited, [&](const Message& ticket, OnDevice::gateway_type& gateway) {
       gateway.reserve_wait();
-      ticket->worker->station->submit([this, ticket, &gateway]() mutable {
-        gateway.try_put(unless_failed(&Job::map, std::move(ticket)));
+      ticket->worker->station->submit([this, ticket, &gateway] {
+        gateway.try_put(unless_failed(&Job::map, ticket));
         gateway.release_wait();
       });
     });
@@ -118,7 +118,7 @@ class Job {
   }
 
   Message next_ticket(tbb::flow_control& control) {
-    const Message ticket = ended_ ? nullptr : unless_failed(&Job::cut, std::make_shared<Ticket>());
+    Message ticket = ended_ ? nullptr : unless_failed(&Job::cut, std::make_shared<Ticket>());
     if (!ticket || (ended_ && !ticket->error) || failed_) {
       control.stop();
       return {};

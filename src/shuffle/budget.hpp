@@ -26,9 +26,9 @@ class Hold {
 };
 
 /// `memory`, which now keeps `hold` for as long as it lives.
-inline std::shared_ptr<const std::byte> held_under(std::shared_ptr<Hold> hold,
-                                                   std::shared_ptr<const std::byte> memory) {
-  return {std::make_shared<std::pair<decltype(hold), decltype(memory)>>(hold, memory), memory.get()};
+inline std::shared_ptr<const std::byte> held_under(const std::shared_ptr<Hold>& hold,
+                                                   const std::shared_ptr<const std::byte>& memory) {
+  return {memory.get(), [hold, memory](const std::byte* /*data*/) {}};
 }
 
 /// An engine's memory, in three shares, and the folder that takes what does not fit. Thread-safe.

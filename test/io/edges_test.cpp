@@ -116,7 +116,7 @@ TEST_CASE("random edges equal what was written, at any piece size") {
     const PieceSize size(bytes);
     CHECK(graph_in(text).edges == plain);
     CHECK(graph_in<WeightedEdge>(text).edges == weighted);
-    CHECK_THROWS_WITH(graph_in(text + "5\n" + text), ContainsSubstring("line 301, column 2: an id is missing"));
+    CHECK_THROWS_WITH(graph_in((text + "5\n").append(text)), ContainsSubstring("line 301, column 2: an id is missing"));
   }
 }
 

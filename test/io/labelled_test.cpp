@@ -65,7 +65,7 @@ TEST_CASE("random LIBSVM rows equal what was written, at any piece size") {
   for (const std::size_t bytes : {1, 300, 100'000}) {
     const PieceSize size(bytes);
     CHECK(examples_in(text) == rows);
-    CHECK_THROWS_WITH(examples_in(text + "1 1:2x\n" + text), ContainsSubstring("line 201, column 2"));
+    CHECK_THROWS_WITH(examples_in((text + "1 1:2x\n").append(text)), ContainsSubstring("line 201, column 2"));
   }
 }
 

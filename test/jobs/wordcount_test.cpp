@@ -10,22 +10,22 @@
 namespace yoke::test {
 namespace {
 
-using Counts = std::vector<std::pair<std::string, std::int64_t>>;
+using WordCounts = std::vector<std::pair<std::string, std::int64_t>>;
 
-Counts count_file(const Engine& engine, const std::string& path) {
-  Counts counts;
+WordCounts count_file(const Engine& engine, const std::string& path) {
+  WordCounts counts;
   wordcount(read_passages(engine, {path})).for_each([&](const WordCount& word) {
     counts.emplace_back(std::string_view(word.key), word.value);
   });
   return counts;
 }
 
-Counts serial_count(const std::string& text) {
+WordCounts serial_count(const std::string& text) {
   std::map<std::string, std::int64_t> counts;
   std::istringstream words(text);
   for (std::string word; words >> word;) ++counts[word];
-  Counts sorted(counts.begin(), counts.end());
-  std::ranges::stable_sort(sorted, std::greater(), &Counts::value_type::second);
+  WordCounts sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater(), &WordCounts::value_type::second);
   return sorted;
 }
 
@@ -36,15 +36,15 @@ TEST_CASE("word count keeps bytes as they are") {
   CAPTURE(backend);
   const Engine engine(backend.options);
   const TempDir folder;
-  REQUIRE(count_file(engine, folder.write("a", "ab\r\ncd\r\nab")) == Counts{{"ab", 2}, {"cd", 1}});
-  REQUIRE(count_file(engine, folder.write("b", "\xEF\xBB\xBFgo go")) == Counts{{"go", 2}});
+  REQUIRE(count_file(engine, folder.write("a", "ab\r\ncd\r\nab")) == WordCounts{{"ab", 2}, {"cd", 1}});
+  REQUIRE(count_file(engine, folder.write("b", "\xEF\xBB\xBFgo go")) == WordCounts{{"go", 2}});
   REQUIRE(count_file(engine, folder.write("c", "d\xC3\xA0i d\xC3\xA0i \xE9")) ==
-          Counts{{"d\xC3\xA0i", 2}, {"\xE9", 1}});
+          WordCounts{{"d\xC3\xA0i", 2}, {"\xE9", 1}});
   REQUIRE(count_file(engine, folder.write("d", "")).empty());
   if (const auto alice = reference_data("books/alice.txt")) {
-    const Counts counts = count_file(engine, *alice);
+    const WordCounts counts = count_file(engine, *alice);
     REQUIRE(counts.size() == 5298);
-    REQUIRE(counts.front() == Counts::value_type{"the", 1507});
+    REQUIRE(counts.front() == WordCounts::value_type{"the", 1507});
     REQUIRE(counts == serial_count(read_file(*alice)));
   }
   require_ran_on(backend, engine);

@@ -47,7 +47,7 @@ inline constexpr bool never = false;
 template <Scalar T, Number N>
 Handle operand(const N& number) {
   if constexpr (!TracedScalar<N>) {
-    const auto converted = static_cast<T>(number);
+    const auto converted = static_cast<T>(number);  // NOLINT(bugprone-signed-char-misuse): as C++ converts it
     std::int64_t bits = 0;
     std::memcpy(&bits, &converted, sizeof(T));
     return define(Op::Constant, type_of<T>(), {}, {.immediate = bits});
