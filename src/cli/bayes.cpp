@@ -24,17 +24,13 @@ FlagGroup example_flags() {
   return group;
 }
 
-std::string text_or_empty(const Flags& flags, const std::string& name) {
-  return flags.has(name) ? flags.text(name) : "";
-}
-
 LabelledInput labelled_input(const Flags& flags) {
   const TableInput table = table_input(flags);
   if (flags.has("text-column") && flags.has("columns")) throw UsageError("give --text-column or --columns, not both");
   return {.paths = table.paths,
           .format = table.format,
-          .label_column = text_or_empty(flags, "label-column"),
-          .text_column = text_or_empty(flags, "text-column"),
+          .label_column = flags.text_or_empty("label-column"),
+          .text_column = flags.text_or_empty("text-column"),
           .columns = table.columns,
           .header = table.header,
           .decimal = table.decimal};
@@ -45,23 +41,19 @@ std::optional<std::string> negative_mend(BayesKind kind) {
   return fmt::format("{} Bayes takes counts, so train with --kind gaussian", bayes_kind_names[static_cast<int>(kind)]);
 }
 
-void say_notes(Invocation& job, const Notes& notes) {
-  for (const std::string& note : notes.lines()) job.say("note: " + note);
-}
-
 BayesModel train(Invocation& job, const LabelledInput& input, BayesOptions options) {
   if (labelled_kind(input) == LabelledKind::Text) {
     const LabelledTexts read = read_labelled_texts(job.engine(), input);
     job.begin(Phase::Compute);
     BayesModel model = bayes_train(read.texts, options);
-    say_notes(job, read.notes);
+    job.say_notes(read.notes.lines());
     return model;
   }
   const LabelledRows read = read_labelled_rows(job.engine(), input);
   if (read.kind == LabelledKind::Table) options.features = {0, read.feature_count};
   job.begin(Phase::Compute);
   BayesModel model = bayes_train(read.rows, options);
-  say_notes(job, read.notes);
+  job.say_notes(read.notes.lines());
   model.input = {read.kind, read.names, read.label_name};
   return model;
 }
@@ -126,7 +118,7 @@ Dataset<BayesPrediction> predict(Invocation& job, const BayesModel& model, Label
   auto from = [&](const auto& examples, const Notes& notes) {
     job.begin(Phase::Compute);
     Dataset<BayesPrediction> predictions = bayes_predict(examples, model, probabilities);
-    say_notes(job, notes);
+    job.say_notes(notes.lines());
     return predictions;
   };
   input.labels = Labels::Optional;

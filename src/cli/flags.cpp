@@ -112,6 +112,6 @@ std::int64_t Flags::bytes(const std::string& name) const {
       fmt::format("{} takes a size of at least 1K, such as 512M or 8G, not \"{}\"", spelling(name), text(name)));
 }
 
-std::vector<std::string> Flags::list(const std::string& name) const { return split(has(name) ? text(name) : "", ','); }
+std::vector<std::string> Flags::list(const std::string& name) const { return split(text_or_empty(name), ','); }
 
 }  // namespace yoke::cli

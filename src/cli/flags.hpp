@@ -45,6 +45,7 @@ class Flags {
   int count(const std::string& name, int least) const;
   /// Such as 512M or 1.5GiB, in powers of 1024.
   std::int64_t bytes(const std::string& name) const;
+  std::string text_or_empty(const std::string& name) const { return has(name) ? text(name) : ""; }
   /// Comma-separated; none if it was not given.
   std::vector<std::string> list(const std::string& name) const;
 

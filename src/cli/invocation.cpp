@@ -14,7 +14,7 @@ EngineOptions engine_options(const Flags& flags, ProgressBar& bar) {
                         .threads = flags.has("threads") ? flags.count("threads", 1) : 0};
   options.on_progress = [&bar](const Progress& progress) { bar.show(progress); };
   if (flags.has("memory")) options.memory = flags.bytes("memory");
-  if (flags.has("spill-dir")) options.spill_dir = flags.text("spill-dir");
+  options.spill_dir = flags.text_or_empty("spill-dir");
   if (flags.has("kernel-shape")) {
     options.kernel.shape = flags.text("kernel-shape") == "gpu" ? KernelShape::Gpu : KernelShape::Cpu;
     options.copy_buffers = options.kernel.shape == KernelShape::Gpu;
@@ -67,7 +67,7 @@ std::int64_t top_count(const Flags& flags) {
 
 TableInput table_input(const Flags& flags) {
   if (flags.has("header") && flags.has("no-header")) throw UsageError("give --header or --no-header, not both");
-  TableInput input{input_paths(flags), flags.has("format") ? flags.text("format") : "", flags.list("columns")};
+  TableInput input{input_paths(flags), flags.text_or_empty("format"), flags.list("columns")};
   if (flags.has("header") || flags.has("no-header")) input.header = flags.has("header");
   if (flags.has("decimal")) input.decimal = flags.text("decimal") == "comma" ? ',' : '.';
   return input;
@@ -111,9 +111,13 @@ void Invocation::say(const std::string& line) {
   if (!flags_.has("quiet")) fmt::print(stderr, "{}\n", line);
 }
 
+void Invocation::say_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) say("note: " + note);
+}
+
 void Invocation::cache(Table& table) {
   std::visit([](auto& rows) { rows = rows.cache(); }, table.rows);
-  for (const std::string& note : table.notes.lines()) say("note: " + note);
+  say_notes(table.notes.lines());
 }
 
 std::string Invocation::report_text(const JobReport& report, const Statistics& statistics) const {
@@ -154,7 +158,7 @@ void Invocation::finish(const JobReport& report) {
   if (report_file_ != nullptr) report_file_->write(report_text(report, statistics));
   for (OutputFile& file : files_) file.commit();
 
-  for (const std::string& notice : statistics.notices) say("note: " + notice);
+  say_notes(statistics.notices);
   if (statistics.spilled_bytes > 0)
     say(fmt::format("spilled {:.1f} MB", static_cast<double>(statistics.spilled_bytes) / 1e6));
   std::vector<std::string> ids;

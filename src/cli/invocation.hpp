@@ -51,6 +51,7 @@ class Invocation {
   void begin(Phase phase);
   /// A line of the summary.
   void say(const std::string& line);
+  void say_notes(const std::vector<std::string>& notes);
   /// Reads and stores the rows of `table`, and says its notes.
   void cache(Table& table);
 

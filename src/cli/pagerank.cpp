@@ -85,9 +85,13 @@ std::vector<VertexValue> personalisation(const Flags& flags, const Engine& engin
 
 EdgeInput edge_input(const Flags& flags) {
   const TableInput table = table_input(flags);
-  auto column = [&](const std::string& flag) { return flags.has(flag) ? flags.text(flag) : ""; };
-  return {table.paths,  table.format, column("source-column"), column("target-column"), column("weight-column"),
-          table.header, table.decimal};
+  return {table.paths,
+          table.format,
+          flags.text_or_empty("source-column"),
+          flags.text_or_empty("target-column"),
+          flags.text_or_empty("weight-column"),
+          table.header,
+          table.decimal};
 }
 
 template <class E>
@@ -103,7 +107,7 @@ void rank_graph(const Flags& flags) {
 
   auto [edges, facts] = read_edges<E>(job.engine(), input);
   edges = edges.cache();
-  for (const std::string& note : facts->notes()) job.say("note: " + note);
+  job.say_notes(facts->notes());
   const Names names(facts->names());
   options.declared_vertices = facts->declared_vertices();
   options.personalisation = personalisation(flags, job.engine(), names);

@@ -1,11 +1,12 @@
 #include <fmt/compile.h>
-#include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <bit>
 #include <type_traits>
 
+#include "base/arithmetic.hpp"
+#include "shuffle/in_order.hpp"
 #include "yoke/io/output.hpp"
 
 namespace yoke {
@@ -32,19 +33,13 @@ void write_cells(OutputFile& file, std::span<const T> values, std::size_t column
   if (values.empty()) return;
   if (values.size() <= batch) return file.write(format_cells(values, 0, values.size(), columns));
 
-  std::size_t next = 0;
-  const auto cut = [&](tbb::flow_control& control) {
-    if (next >= values.size()) control.stop();
-    return std::exchange(next, next + batch);
-  };
-  const auto format = [&](std::size_t first) {
-    return format_cells(values, first, std::min(first + batch, values.size()), columns);
-  };
-  const auto write = [&](const std::string& text) { file.write(text); };
-  tbb::parallel_pipeline(2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
-                         tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, cut) &
-                             tbb::make_filter<std::size_t, std::string>(tbb::filter_mode::parallel, format) &
-                             tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, write));
+  prepare_in_order(
+      divide_up(std::ssize(values), batch), 2 * tbb::this_task_arena::max_concurrency(), [&](std::int64_t i) {
+        const std::size_t first = i * batch;
+        return [&file, text = format_cells(values, first, std::min(first + batch, values.size()), columns)] {
+          file.write(text);
+        };
+      });
 }
 
 }  // namespace

@@ -33,10 +33,10 @@ Crew::Crew(Runtime& runtime, const Stage& stage, int host_slots)
       experience_(runtime.history().recall(kind_)),
       host_only_(!stage.trace_map),
       workers_(1) {
-  candidates_.push_back({.shares_cores = runtime.automatic(), .slots = host_slots, .usable = runtime.uses_host()});
-  if (const auto known = experience_.rates.find("host"); known != experience_.rates.end()) {
-    candidates_[0].earlier_rate = known->second;
-  }
+  candidates_.push_back({.shares_cores = runtime.automatic(),
+                         .slots = host_slots,
+                         .usable = runtime.uses_host(),
+                         .earlier_rate = experience_.rate_of("host")});
   if (!runtime.automatic() && !runtime.stations().empty()) hire_named();
 }
 
@@ -88,10 +88,9 @@ void Crew::hire(Station& station, const Station::Build& build) {
   workers_.push_back({workers_.size(), &station, build.get(), build.get()->bind(stage_, trace_->shared),
                       std::make_unique<SampleCheck>(stage_, ++samples)});
   const DeviceInfo& info = station.device().info();
-  const auto known = experience_.rates.find(info.id);
   candidates_.push_back({.shares_cores = runtime_.automatic() && info.kind == "cpu",
                          .slots = station.device().slots(),
-                         .earlier_rate = known == experience_.rates.end() ? 0 : known->second});
+                         .earlier_rate = experience_.rate_of(info.id)});
 }
 
 void Crew::bench(Station& station, const DeviceError& error) {

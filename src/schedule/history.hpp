@@ -13,6 +13,9 @@ struct Experience {
   std::map<std::string, double> rates;
   /// Spent on the host so far: the most that a kernel could have saved.
   double host_seconds = 0;
+
+  /// 0 if unknown.
+  double rate_of(const std::string& device) const { return rates.contains(device) ? rates.at(device) : 0; }
 };
 
 /// Thread-safe.
