@@ -16,6 +16,18 @@ struct DeviceInfo {
   bool has_double = true;
 };
 
+/// The most that a device does in a second.
+struct Ceilings {
+  double operations = 0;
+  double double_operations = 0;
+  double memory_bytes = 0;
+  double cache_bytes = 0;
+  /// Copied from the host; 0 for a device that shares the host's memory.
+  double link_bytes = 0;
+  /// Or else guessed from the device's description.
+  bool measured = false;
+};
+
 struct DeviceList {
   /// The host, then each OpenCL device.
   std::vector<DeviceInfo> devices;

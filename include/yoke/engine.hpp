@@ -16,6 +16,7 @@
 #include "yoke/devices.hpp"
 #include "yoke/io/table.hpp"
 #include "yoke/options.hpp"
+#include "yoke/profile.hpp"
 
 namespace yoke {
 
@@ -84,6 +85,8 @@ class Engine {
   /// The budget in bytes.
   std::int64_t memory() const;
   Statistics statistics() const;
+  /// Empty unless EngineOptions::profile asks for it.
+  Profile profile() const;
   /// The OpenCL C source of each kernel that has run.
   std::vector<std::string> kernels() const;
 

@@ -34,4 +34,9 @@ struct DeviceError : Error {
   using Error::Error;
 };
 
+/// Thrown from a job that was stopped by Future::cancel.
+struct Cancelled : Error {
+  using Error::Error;
+};
+
 }  // namespace yoke

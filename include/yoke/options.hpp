@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -19,6 +20,9 @@ struct KernelTuning {
   int lanes = 0;    // records per vector: 1, 4, 8 or 16
   int packets = 0;  // vectors per step: 1, 2 or 4
   int jam = 0;      // iterations of an outer loop that share one inner loop
+  int group = 0;    // work-items per group in the GPU shape: a power of two, at most 256
+
+  auto operator<=>(const KernelTuning&) const = default;
 };
 
 /// How far a task has come. `total` is 0 where it is not known.
@@ -39,7 +43,7 @@ struct EngineOptions {
   std::int64_t memory = 0;
   /// Where they spill to. Empty for $TMPDIR, or else /var/tmp.
   std::string spill_dir = {};
-  /// Where built kernels are kept. Empty for $YOKE_CACHE_DIR, or else yoke/ in the XDG cache folder.
+  /// For built kernels and measured speeds. Empty for $YOKE_CACHE_DIR, or else yoke/ in the XDG cache folder.
   std::string cache_dir = {};
   /// Called now and then while a job runs, from one thread at a time.
   std::function<void(const Progress&)> on_progress = {};
@@ -51,6 +55,18 @@ struct EngineOptions {
   /// Copies buffers as for a discrete GPU, even to a device that shares the host's memory.
   bool copy_buffers = false;
   KernelTuning kernel = {};
+  /// Tries every tuning of each kernel as early as it can, not only once that would pay.
+  bool tune = false;
+
+  /// What Engine::profile gives.
+  enum class Profiling : std::uint8_t {
+    Off,
+    Timeline,  // jobs, reasons and spans
+    Full,      // also each kernel's counts and its speed on shares of a device, which takes time
+  };
+  Profiling profile = Profiling::Off;
+  /// If set, a launch that fails is saved in this folder, with its data, for yoke::replay_launch.
+  std::string dump_dir = {};
 };
 
 }  // namespace yoke

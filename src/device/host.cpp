@@ -1,10 +1,12 @@
 #include <tbb/parallel_for.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <fstream>
 
 #include "device/device.hpp"
 #include "yoke/detail/key_table.hpp"
+#include "yoke/stopwatch.hpp"
 
 namespace yoke {
 namespace {
@@ -17,6 +19,20 @@ std::string processor_name() {
   return "host processor";
 }
 
+void map_block(const Stage& stage, Split& split, std::int64_t block) {
+  std::byte* table = split.tables.get() + block * stage.table_bytes();
+  const std::int64_t begin = block * split.block_records;
+  const std::int64_t end = std::min(begin + split.block_records, split.frame.count);
+  // Small tables of neighbouring blocks share cache lines, so each is filled elsewhere.
+  alignas(64) std::byte apart[1024];
+  const bool is_small = stage.table_bytes() <= std::ssize(apart);
+  stage.clear(is_small ? apart : table, 0, stage.keys);
+  detail::KeyTable emitted(stage.emitted ? *stage.emitted : stage.slot, detail::keys_indexed_per_block);
+  stage.map(split.frame, begin, end, is_small ? apart : table, emitted);
+  if (stage.emitted) split.emitted[block] = emitted.rows.release();
+  if (is_small) std::copy_n(apart, stage.table_bytes(), table);
+}
+
 }  // namespace
 
 DeviceInfo host_info(int threads) {
@@ -24,34 +40,39 @@ DeviceInfo host_info(int threads) {
   return {"host", "host", name, "native threads", threads, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)};
 }
 
-void map_on_host(const Stage& stage, Split& split) {
+std::optional<double> map_on_host(const Stage& stage, Split& split) {
   std::vector<std::exception_ptr> errors(split.blocks());
   split.emitted.assign(stage.emitted ? split.blocks() : 0, {});
-  auto map_block = [&](std::int64_t block) {
+  std::atomic<double> seconds = 0;
+  std::atomic<bool> recalled = false;
+  auto map_one = [&](std::int64_t block) {
+    if (recalled || (split.is_recalled && split.is_recalled())) {
+      recalled = true;
+      return;
+    }
+    const Stopwatch watch;
     try {
-      std::byte* table = split.tables.get() + block * stage.table_bytes();
-      const std::int64_t begin = block * split.block_records;
-      const std::int64_t end = std::min(begin + split.block_records, split.frame.count);
-      // Small tables of neighbouring blocks share cache lines, so each is filled elsewhere.
-      alignas(64) std::byte apart[1024];
-      const bool is_small = stage.table_bytes() <= std::ssize(apart);
-      stage.clear(is_small ? apart : table, 0, stage.keys);
-      detail::KeyTable emitted(stage.emitted ? *stage.emitted : stage.slot, detail::keys_indexed_per_block);
-      stage.map(split.frame, begin, end, is_small ? apart : table, emitted);
-      if (stage.emitted) split.emitted[block] = emitted.rows.release();
-      if (is_small) std::copy_n(apart, stage.table_bytes(), table);
+      map_block(stage, split, block);
     } catch (...) {
       errors[block] = std::current_exception();
     }
+    seconds += watch.seconds();
   };
-  if (split.blocks() == 1) {
-    map_block(0);
+
+  const std::int64_t tasks = split.compute_units > 0 ? split.compute_units : split.blocks();
+  auto run_task = [&](std::int64_t task) {
+    for (std::int64_t block = task; block < split.blocks(); block += tasks) map_one(block);
+  };
+  if (tasks == 1) {
+    run_task(0);
   } else {
-    tbb::parallel_for(std::int64_t{0}, split.blocks(), map_block, tbb::simple_partitioner());
+    tbb::parallel_for(std::int64_t{0}, tasks, run_task, tbb::simple_partitioner());
   }
+  if (recalled) return {};
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
+  return seconds;
 }
 
 }  // namespace yoke

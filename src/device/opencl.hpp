@@ -48,7 +48,11 @@ class OpenClDevice final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   int slots() const override;
-  std::shared_ptr<const BuiltKernel> build(const ir::Program& program, bool cached_only) override;
+  int width() const override { return static_cast<int>(groups()); }
+  bool holds(const Stage& /*stage*/, const Split& /*split*/) override { return shares_memory_; }
+  std::shared_ptr<const BuiltKernel> build(const ir::Program& program, const KernelTuning& tuning,
+                                           bool cached_only) override;
+  Ceilings ceilings(bool may_measure) override;
 
   /// Calls `call`, and turns its OpenCL errors into DeviceError.
   template <class Call>

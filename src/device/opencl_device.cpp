@@ -159,7 +159,7 @@ cl::Program OpenClDevice::load(const std::string& key) {
   }
 }
 
-std::shared_ptr<const BuiltKernel> OpenClDevice::build(const ir::Program& program, bool cached_only) {
+std::shared_ptr<const BuiltKernel> OpenClDevice::build(const ir::Program& program, const KernelTuning& /*tuning*/, bool cached_only) {
   return guarded([&]() -> std::shared_ptr<const BuiltKernel> {
     const auto width = static_cast<int>(device_.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>());
     const Kernel kernel = write_kernel(program, tuning_, width < 4 ? 1 : std::min(width, 16));

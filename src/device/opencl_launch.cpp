@@ -47,6 +47,8 @@ class OpenClKernel final : public BuiltKernel {
   }
 
   const std::string& source() const override { return kernel_.source; }
+  KernelTuning tuning() const override { return {.shape = kernel_.shape}; }
+  std::vector<KernelTuning> neighbours() const override { return {}; }
   std::unique_ptr<Mapper> bind(const Stage& stage, const ir::SharedBuffers& shared) const override;
 
   OpenClDevice& device() const { return device_; }

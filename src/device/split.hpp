@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -20,6 +21,12 @@ struct Split {
   std::vector<Records> inputs = {};
   /// Whether a device may keep its copy of cached inputs.
   bool recurs = true;
+  /// The split that this one is a part of, if any. A device keeps its copies for whole splits.
+  const Split* whole = nullptr;
+  /// How many of a device's compute units may work on it; 0 for all.
+  int compute_units = 0;
+  /// If set, tells whether the split is wanted elsewhere. A device asks now and then, and gives it up if it can.
+  std::function<bool()> is_recalled = {};
 
   /// A combiner's table for each block.
   std::shared_ptr<std::byte> tables = nullptr;

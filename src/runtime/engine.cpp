@@ -22,6 +22,7 @@ Statistics Engine::statistics() const {
   statistics.spilled_bytes = runtime_->budget().spilled_bytes;
   return statistics;
 }
+Profile Engine::profile() const { return {}; }
 std::vector<std::string> Engine::kernels() const { return runtime_->ledger().kernels(); }
 
 void detail::key_out_of_range(std::int64_t record, std::int64_t key, std::int64_t keys) {

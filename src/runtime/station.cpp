@@ -22,7 +22,7 @@ Station::Build Station::build(const Trace& traced, bool cached_only) {
   auto work = [this, earlier, cached_only, program = traced.program] {
     if (earlier.valid() && earlier.get()) return earlier.get();
     const Stopwatch watch;
-    auto kernel = device_->build(program, cached_only);
+    auto kernel = device_->build(program, {}, cached_only);
     if (kernel) {
       ledger_.add({.device = device_->info(), .build_seconds = watch.seconds()});
       ledger_.add_kernel(kernel->source());
