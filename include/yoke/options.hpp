@@ -50,7 +50,7 @@ struct EngineOptions {
 
   /// Records per split, rounded up to whole blocks; 0 to choose. No result depends on it.
   std::int64_t split_records = 0;
-  /// Bytes of cached records that a device with memory of its own may keep; 0 for half of that memory.
+  /// Bytes for all buffers on a device, two thirds of which may keep cached records; 0 for 3/4 of its memory.
   std::int64_t device_memory = 0;
   /// Copies buffers as for a discrete GPU, even to a device that shares the host's memory.
   bool copy_buffers = false;

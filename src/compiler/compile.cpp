@@ -23,6 +23,7 @@ using namespace ir;
 constexpr std::int64_t private_bytes_limit = 1 << 20;
 /// More packets hide more latency, until their arrays no longer fit near the core.
 constexpr std::int64_t private_bytes_target = 128 << 10;
+constexpr int default_group = 128;
 
 std::uint64_t fingerprint(const Program& program) {
   std::vector<std::int64_t> words;
@@ -48,18 +49,18 @@ bool is_irregular(const Program& program) {
 
 bool emits_records(const Program& program) { return program.buffers[Buffer::emitted].role == Buffer::Role::Emitted; }
 
-/// Lanes take turns at each emit, which keeps the order of the output only if a record emits at most once.
-bool lanes_keep_order(const Program& program) {
-  auto is_emit = [](const Statement& s) { return s.op == Op::Serial; };
-  int emits = 0;
-  walk(program.map.body,
-       [&](const Statement& s) { emits += is_emit(s) || (s.op == Op::Loop && contains(s, is_emit)); });
-  return !emits_records(program) || emits <= 1;
+bool lanes_keep_order(const Program& program) { return !emits_records(program) || emits_once(program); }
+
+/// Returns the factor, which is 1 if no loop suits.
+int jam(Function& function, const KernelTuning& tuning, bool in_lanes) {
+  const int factor = tuning.jam > 0 ? tuning.jam : 4;
+  return unroll_and_jam(function, factor, in_lanes) ? factor : 1;
 }
 
 struct Widened {
   Lanes lanes;
   WrittenBody body;
+  int jam;
 };
 
 Widened widen(const Program& program, const KernelTuning& tuning, int vector_width) {
@@ -68,10 +69,12 @@ Widened widen(const Program& program, const KernelTuning& tuning, int vector_wid
   // A device with 16 lanes has 32 vector registers; narrower ones have 16.
   const int packets = tuning.packets > 0 ? tuning.packets : (width == 16 ? 4 : 2);
   Function jammed = program.map;
-  unroll_and_jam(jammed, tuning.jam > 0 ? tuning.jam : 4, true);
+  const int factor = jam(jammed, tuning, true);
   for (Lanes lanes{width, packets}; width > 1 && lanes.packets > 0; lanes.packets /= 2) {
     WrittenBody body = write_body(jammed, program.buffers, lanes);
-    if (body.private_bytes <= (lanes.packets > 2 ? private_bytes_target : private_bytes_limit)) return {lanes, body};
+    if (body.private_bytes <= (lanes.packets > 2 ? private_bytes_target : private_bytes_limit)) {
+      return {lanes, body, factor};
+    }
   }
   return {};
 }
@@ -85,6 +88,7 @@ std::vector<Kernel::Argument> arguments_of(const Program& program) {
     if ((s.op != Op::Load && s.op != Op::Store && s.op != Op::Rows) || buffer <= Buffer::other_table) return;
     used.insert({buffer, s.op == Op::Rows ? Rows : Memory});
     if (program.buffers[buffer].role == Buffer::Role::Pool) used.insert({buffer, Origin});
+    if (program.buffers[buffer].role == Buffer::Role::Records) used.insert({buffer, Offset});
   });
   return {used.begin(), used.end()};
 }
@@ -94,11 +98,15 @@ std::string define_arguments(const Program& program, const std::vector<Kernel::A
   std::string names;
   for (const auto& [buffer, part] : arguments) {
     const bool written = program.buffers[buffer].role == Buffer::Role::Results || buffer == Buffer::emitted;
-    const std::array types{written ? "global uchar* restrict" : "global const uchar* restrict", "int", "long"};
-    const std::array suffixes{"", "_rows", "_origin"};
+    const std::array types{written ? "global uchar* restrict" : "global const uchar* restrict", "int", "long", "long"};
+    const std::array suffixes{"", "_rows", "_origin", "_offset"};
     const std::string name = buffer_name(buffer) + suffixes[int(part)];
     parameters += fmt::format(", {} {}", types[int(part)], name);
     names += ", " + name;
+    // The frame applies the offset, as it passes the buffer on.
+    if (part == Kernel::Argument::Part::Memory && program.buffers[buffer].role == Buffer::Role::Records) {
+      names += fmt::format(" + {}_offset", name);
+    }
   }
   return fmt::format("#define BUFFER_PARAMETERS {}\n#define BUFFERS {}\n", parameters, names);
 }
@@ -129,6 +137,14 @@ Trace trace(const Stage& stage) {
   return traced;
 }
 
+bool emits_once(const Program& program) {
+  auto is_emit = [](const Statement& s) { return s.op == Op::Serial; };
+  int emits = 0;
+  walk(program.map.body,
+       [&](const Statement& s) { emits += is_emit(s) || (s.op == Op::Loop && contains(s, is_emit)); });
+  return emits <= 1;
+}
+
 bool runs_in_lanes(const Program& program) { return !is_irregular(program) && lanes_keep_order(program); }
 
 void verify(Trace& traced, const Stage& stage) {
@@ -144,20 +160,21 @@ Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_widt
   const bool in_lanes = widened.lanes.width > 1;
 
   Function single = program.map;
-  if (!in_lanes) unroll_and_jam(single, tuning.jam > 0 ? tuning.jam : 4, false);
+  const int factor = in_lanes ? widened.jam : jam(single, tuning, false);
   const WrittenBody one = write_body(single, program.buffers, {});
   if (one.private_bytes > private_bytes_limit) {
     throw TraceError(fmt::format("the functor's local arrays take {} bytes, and a kernel may have {}",
                                  one.private_bytes, private_bytes_limit));
   }
 
-  Kernel kernel{.source = {},
-                .arguments = arguments_of(program),
-                .shape = tuning.shape,
-                .lanes = widened.lanes.count(),
-                .private_bytes = one.private_bytes + widened.body.private_bytes,
-                .uses_double = uses_double(program.map) || uses_double(program.merge),
-                .emits_records = emits_records(program)};
+  Kernel kernel{
+      .source = {},
+      .arguments = arguments_of(program),
+      .tuning = for_cpu ? KernelTuning{tuning.shape, widened.lanes.width, widened.lanes.packets, factor}
+                        : KernelTuning{tuning.shape, 0, 0, factor, tuning.group > 0 ? tuning.group : default_group},
+      .private_bytes = one.private_bytes + widened.body.private_bytes,
+      .uses_double = uses_double(program.map) || uses_double(program.merge),
+      .emits_records = emits_records(program)};
   std::string& source = kernel.source;
   if (kernel.uses_double) source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   source += define_arguments(program, kernel.arguments);

@@ -22,6 +22,9 @@ Trace trace(const Stage& stage);
 /// Throws TraceError if the trace misses something that the stage does. No kernel may run before this has passed.
 void verify(Trace& traced, const Stage& stage);
 
+/// Whether a record emits at most once. Lanes take turns at each emit, so only then do they keep the records' order.
+bool emits_once(const ir::Program& program);
+
 /// Whether the CPU shape would take several records at a step.
 bool runs_in_lanes(const ir::Program& program);
 
@@ -32,6 +35,7 @@ struct Kernel {
       Memory,
       Rows,    // the buffer's height, as an int
       Origin,  // the host address of a pool's first byte, as a long
+      Offset,  // the bytes in a buffer of records before the launch's first, as a long
     };
     int buffer;
     Part part;
@@ -41,8 +45,8 @@ struct Kernel {
 
   std::string source;
   std::vector<Argument> arguments;
-  KernelShape shape;
-  int lanes;  // records per step
+  /// With every choice settled that its shape has. Writing it again with these gives the same source.
+  KernelTuning tuning;
   std::int64_t private_bytes;
   bool uses_double;
   bool emits_records;

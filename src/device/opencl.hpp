@@ -1,105 +1,99 @@
 #pragma once
 
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#include <CL/opencl.hpp>
+// An OpenCL device, and what it keeps between jobs.
 
-#include <map>
-#include <mutex>
+#include <shared_mutex>
 
 #include "device/device.hpp"
 #include "device/disk_cache.hpp"
+#include "device/opencl_discovery.hpp"
+#include "device/opencl_memory.hpp"
+#include "device/opencl_queue.hpp"
 
 namespace yoke {
 
-/// A port's records on a device.
-struct DeviceRecords {
-  cl::Buffer rows;
-  cl::Buffer pool = {};
-  cl_long origin = 0;
-  std::int64_t bytes = 0;  // that it takes beside the source
-  Records host = {};       // what a shared buffer points to
-};
-
-/// The device's copies of cached datasets, up to a limit. Once it is full nothing more is added: a job that cycles
-/// through more than fits would miss every time if the oldest made room. Thread-safe.
-class ResidentCache {
- public:
-  explicit ResidentCache(std::int64_t limit) : limit_(limit) {}
-
-  DeviceRecords find_or_add(const std::shared_ptr<const Source>& source, const Frame& frame,
-                            const std::function<DeviceRecords()>& upload);
-
- private:
-  using Splits = std::map<std::pair<std::int64_t, std::int64_t>, DeviceRecords>;
-
-  void drop_expired();
-
-  std::mutex mutex_;
-  std::map<std::weak_ptr<const Source>, Splits, std::owner_less<>> sources_;
-  std::int64_t limit_;
-  std::int64_t bytes_ = 0;
-};
-
 class OpenClDevice final : public Device {
  public:
-  OpenClDevice(const cl::Device& device, DeviceInfo info, const EngineOptions& options);
+  /// Calls no driver. `found` must outlive it.
+  OpenClDevice(const FoundDevice& found, const EngineOptions& options);
+  ~OpenClDevice() override;
 
   const DeviceInfo& info() const override { return info_; }
   int slots() const override;
-  int width() const override { return static_cast<int>(groups()); }
-  bool holds(const Stage& /*stage*/, const Split& /*split*/) override { return shares_memory_; }
+  int width() const override { return static_cast<int>(groups(0)); }
+  bool holds(const Stage& stage, const Split& split) override;
   std::shared_ptr<const BuiltKernel> build(const ir::Program& program, const KernelTuning& tuning,
                                            bool cached_only) override;
   Ceilings ceilings(bool may_measure) override;
 
-  /// Calls `call`, and turns its OpenCL errors into DeviceError.
-  template <class Call>
-  auto guarded(const Call& call) const {
+  /// Calls `work`, and turns its OpenCL errors and its lack of room into DeviceError.
+  template <class Work>
+  auto guarded(const Work& work) const {
     try {
-      return call();
-    } catch (const cl::BuildError& error) {
-      fail(error, error.getBuildLog().empty() ? "" : ":\n" + error.getBuildLog().front().second);
+      return work();
     } catch (const cl::Error& error) {
       fail(error, "");
+    } catch (const NoRoom& lack) {
+      fail(lack, "a launch");
     }
   }
+  [[noreturn]] void fail(const cl::Error& error, const std::string& more) const;
+  [[noreturn]] void fail(const NoRoom& lack, std::string_view what) const;
 
-  /// An in-order queue for one thread. It finishes its commands when it is released, even by an exception.
-  std::shared_ptr<cl::CommandQueue> borrow_queue();
+  /// Calls `work`, which takes buffers, beside other threads' work. Returns false if it threw NoRoom.
+  bool try_in_room(const std::function<void()>& work);
+  /// Calls `work` once no other is under way, with the resident records dropped if it needs their room too. Returns
+  /// whether it did. Throws DeviceError, which names `what`, if there is still no room.
+  bool in_all_room(std::string_view what, const std::function<void()>& work);
 
-  /// A buffer that stands for `host`: that very memory if the device shares it, or else its own, yet to be filled.
-  cl::Buffer mirror(std::span<const std::byte> host, cl_mem_flags access);
-  cl::Buffer upload(const cl::CommandQueue& queue, std::span<const std::byte> host);
+  /// Each has its own OpenCL queue, so that one split's copies overlap another's kernel.
+  std::shared_ptr<Queue> borrow_queue();
+  /// Of undefined content. Throws NoRoom.
+  DeviceBuffer allocate(std::int64_t bytes) { return state_->pool.take(context(), bytes); }
+  /// From source, and without the cache.
+  std::shared_ptr<const DeviceProgram> compile(const std::string& source, const std::string& options);
 
+  const cl::Device& handle() const { return found_.handle; }
   const cl::Context& context();
+  const std::string& build_options() const { return found_.build_options; }
+  int vector_width() const { return found_.vector_width; }
+  /// The choices that the engine's options make; the shape is always one.
+  const KernelTuning& fixed_tuning() const { return fixed_; }
   bool shares_memory() const { return shares_memory_; }
-  /// The work-groups that keep it busy.
-  std::int64_t groups() const;
-  std::int64_t largest_buffer() const { return largest_buffer_; }
-  ResidentCache& resident() { return resident_; }
+  /// The work-groups that keep so many of its compute units busy, or all for 0.
+  std::int64_t groups(int compute_units) const;
+  std::int64_t largest_buffer() const { return shares_memory_ ? found_.largest_buffer : state_->pool.largest(); }
+  ResidentCache& resident() { return state_->resident; }
+  const std::string& dump_dir() const { return dump_dir_; }
 
  private:
-  [[noreturn]] void fail(const cl::Error& error, const std::string& log) const;
-  cl::Program load(const std::string& key);
+  /// Every handle that the device owns.
+  struct State {
+    State(std::int64_t limit, std::int64_t largest) : pool(limit, largest), resident(limit - limit / 3) {}
 
-  cl::Device device_;
+    cl::Context context;
+    BufferPool pool;
+    ResidentCache resident;
+    std::vector<std::unique_ptr<Queue>> idle_queues;
+    /// Those that failed, or were given up and may still be running.
+    std::vector<std::unique_ptr<Queue>> spent_queues;
+  };
+
+  /// Returns whether none is left.
+  bool drop_spent_queues();
+  std::shared_ptr<const DeviceProgram> load(const std::string& key, const std::string& source);
+
+  const FoundDevice& found_;
   DeviceInfo info_;
-  KernelTuning tuning_;
+  KernelTuning fixed_;
   int threads_;
   bool shares_memory_;
-  std::int64_t largest_buffer_;
-  std::string build_options_;
+  std::string dump_dir_;
   DiskCache binaries_;
 
-  std::mutex mutex_;
-  cl::Context context_;
-  std::vector<cl::CommandQueue> idle_queues_;
-  ResidentCache resident_;
+  std::shared_mutex room_;
+  std::mutex mutex_;  // for the context and the queues
+  std::unique_ptr<State> state_;
 };
-
-/// Launches `program` once on no records, since some drivers compile only then.
-std::shared_ptr<const BuiltKernel> ready_kernel(OpenClDevice& device, Kernel kernel, const cl::Program& program);
 
 }  // namespace yoke

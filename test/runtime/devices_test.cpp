@@ -87,7 +87,7 @@ TEST_CASE("a dataset sees changes to the user's memory, and outlives its engine"
 
 TEST_CASE("cached records give the same answer whether or not they fit on the device", "[devices]") {
   Backend backend = gpu_shape();
-  backend.options.device_memory = GENERATE(0, 1, 100'000);
+  backend.options.device_memory = GENERATE(0, 10'000, 100'000);
   const Engine engine(backend.options);
   const auto cached = engine.range(50'000).cache();
   for (int job = 0; job < 2; ++job) CHECK(histogram(cached) == expected_histogram(50'000));

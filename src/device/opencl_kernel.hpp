@@ -1,0 +1,62 @@
+#pragma once
+
+// A stage's program on a device: its tuning, and the calls that run it.
+
+#include "device/opencl.hpp"
+
+namespace yoke {
+
+/// What a kernel argument may ask of one buffer.
+struct Bound {
+  DeviceBuffer memory = nullptr;
+  cl_int rows = 0;
+  cl_long origin = 0;
+  cl_long offset = 0;
+};
+
+/// For a stage that emits records, `count` counts the regions, and `tables` holds them.
+struct Launch {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  std::int64_t block_records = 1;
+  std::int64_t keys = 0;
+  std::int64_t table_bytes = 0;
+  int compute_units = 0;
+  DeviceBuffer tables = nullptr;
+  /// By buffer number. Those beyond its end are null.
+  std::vector<Bound> buffers = {};
+};
+
+class OpenClKernel final : public BuiltKernel {
+ public:
+  struct Ran {
+    bool faulted;
+    double seconds;
+  };
+
+  /// Launches it once on no records, since some drivers compile only then.
+  OpenClKernel(OpenClDevice& device, ir::Program traced, Kernel kernel, std::shared_ptr<const DeviceProgram> program);
+
+  const std::string& source() const override { return kernel_.source; }
+  KernelTuning tuning() const override { return kernel_.tuning; }
+  std::vector<KernelTuning> neighbours() const override;
+  std::unique_ptr<Mapper> bind(const Stage& stage, const ir::SharedBuffers& shared) const override;
+
+  OpenClDevice& device() const { return device_; }
+  bool has_gpu_shape() const { return kernel_.tuning.shape == KernelShape::Gpu; }
+  bool uses(int buffer) const;
+
+  /// Waits for the kernel, and then for `downloads`.
+  Ran run(Queue& queue, const Launch& launch, std::vector<Queue::Download> downloads) const;
+
+ private:
+  Call call_for(const Launch& launch, const DeviceBuffer& control) const;
+
+  OpenClDevice& device_;
+  ir::Program traced_;
+  Kernel kernel_;
+  std::shared_ptr<const DeviceProgram> program_;
+  int largest_group_ = 1;
+};
+
+}  // namespace yoke
