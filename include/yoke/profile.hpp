@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "yoke/devices.hpp"
+#include "yoke/options.hpp"
 
 namespace yoke {
 
@@ -14,10 +15,11 @@ namespace yoke {
 struct Work {
   /// Arithmetic and comparisons; a multiply-add counts twice.
   double operations = 0;
+  /// Those of `operations` that are in double.
   double double_operations = 0;
   /// Bytes that must come from memory or go to it: records, results, and broadcasts too large for a cache.
   double memory_bytes = 0;
-  /// Bytes of all loads and stores.
+  /// Bytes of all loads and stores. Records that are mapped together share a load from the same place.
   double cache_bytes = 0;
 };
 
@@ -86,5 +88,33 @@ struct Profile {
   std::vector<Span> spans;
   std::vector<std::string> notices;
 };
+
+/// The ceilings of one of an engine's devices, on `options.threads` cores if it runs on the host's. The first call
+/// measures them, best while nothing else runs; later ones read them from the cache folder. Throws DeviceError.
+Ceilings measure_ceilings(const DeviceInfo& device, const EngineOptions& options = {});
+
+/// Lines of text on where each stage ran, and why.
+std::string explain(const Profile& profile);
+
+/// Trace-event JSON, as Perfetto loads it.
+std::string perfetto_trace(const Profile& profile);
+
+/// How an iterative job neared its end.
+struct Convergence {
+  /// What `values` measure, such as "change of the ranks".
+  std::string measure = {};
+  /// One for each iteration.
+  std::vector<double> values = {};
+};
+
+struct PageOptions {
+  std::string title = "Yoke";
+  /// By device id. A device without them gets no rooflines.
+  std::map<std::string, Ceilings> ceilings = {};
+  Convergence convergence = {};
+};
+
+/// One HTML page that refers to nothing outside itself.
+std::string profile_page(const Profile& profile, const PageOptions& options = {});
 
 }  // namespace yoke
