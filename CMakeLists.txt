@@ -21,8 +21,9 @@ find_package(zstd CONFIG REQUIRED)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-include(cmake/embed_kernels.cmake)
-yoke_embed_kernels(${PROJECT_BINARY_DIR}/generated)
+include(cmake/embed.cmake)
+yoke_embed(kernels kernels/*.cl)
+yoke_embed(templates src/profile/templates/*)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")

@@ -132,15 +132,18 @@ template <class T>
 KMeansResult lloyd(const Dataset<Dense<T>>& points, Matrix<double> centres, const KMeansOptions& options,
                    double least_move) {
   std::vector<double> seconds;
+  std::vector<double> moves;
   bool converged = false;
   for (Stopwatch watch; !converged && std::ssize(seconds) < options.max_iterations;) {
-    converged = move_centres(points, centres) <= least_move;
+    moves.push_back(move_centres(points, centres));
+    converged = moves.back() <= least_move;
     seconds.push_back(watch.lap());
     if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));
   }
   KMeansResult result = score(points, centres);
   result.iteration_seconds = std::move(seconds);
   result.converged = converged;
+  result.moves = std::move(moves);
   return result;
 }
 

@@ -110,6 +110,7 @@ PageRankResult pagerank(const Engine& engine, Dataset<E> edges, const PageRankOp
   const Dataset<double> jumps = jump_odds(graph.ids, options.personalisation);
 
   std::vector<double> seconds;
+  std::vector<double> changes;
   bool converged = false;
   Dataset<double> ranks = jumps;
   Tally last = tally(ranks, ranks, graph.out_weights);
@@ -118,12 +119,13 @@ PageRankResult pagerank(const Engine& engine, Dataset<E> edges, const PageRankOp
     const Dataset<double> next = next_ranks(graph, ranks, jumps, step);
     last = tally(next, std::exchange(ranks, next), graph.out_weights);
     if (!std::isfinite(last.change)) throw InputError("a vertex's weights sum to less than 1e-308: scale them up");
+    changes.push_back(last.change);
     converged = last.change < options.tolerance;
     seconds.push_back(watch.lap());
     if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));
   }
   auto name = [](auto /*ctx*/, auto id, auto rank) { return yoke::make<VertexValue>(id, rank); };
-  return {graph.ids.transform(name, ranks), std::move(seconds), converged};
+  return {graph.ids.transform(name, ranks), std::move(seconds), converged, std::move(changes)};
 }
 
 template PageRankResult pagerank(const Engine&, Dataset<Edge>, const PageRankOptions&);

@@ -20,6 +20,10 @@ EngineOptions engine_options(const Flags& flags, ProgressBar& bar) {
     options.copy_buffers = options.kernel.shape == KernelShape::Gpu;
   }
   if (flags.has("split-records")) options.split_records = flags.count("split-records", 1);
+  options.dump_dir = flags.text_or_empty("dump");
+  options.tune = flags.has("tune");
+  if (flags.has("explain") || flags.has("trace")) options.profile = EngineOptions::Profiling::Timeline;
+  if (flags.has("profile")) options.profile = EngineOptions::Profiling::Full;
   return options;
 }
 
@@ -34,6 +38,11 @@ FlagGroup job_flags() {
             "Budget for the job's data, such as 512M or 8G; beyond it, spill (default: 3/4 of the memory)"},
            {"spill-dir", "DIR", "Where to spill (default: $TMPDIR, or /var/tmp)"},
            {"report", "FILE", "Write times, devices and the result's figures as JSON"},
+           {"explain", "", "Say on standard error why each stage ran where it did"},
+           {"trace", "FILE", "Write a timeline as JSON that Perfetto loads"},
+           {"profile", "FILE", "Write an HTML page of timelines, rooflines and bottlenecks; measuring takes time"},
+           {"tune", "", "Try every tuning of each kernel now, and remember the fastest"},
+           {"dump", "DIR", "Save a launch that fails here, with its data"},
            {"q,quiet", "", "Show no progress and no summary"},
            {"kernels", "FILE", "Write the OpenCL C source of the kernels that ran"},
            {"kernel-shape", "cpu|gpu", "Compile and copy as for this kind of device, whichever runs the job"},
@@ -76,12 +85,15 @@ TableInput table_input(const Flags& flags) {
 Invocation::Invocation(const Flags& flags, std::vector<std::string> other_inputs)
     : flags_(flags),
       progress_(!flags.has("quiet")),
-      engine_(engine_options(flags, progress_)),
+      options_(engine_options(flags, progress_)),
+      engine_(options_),
       inputs_(std::move(other_inputs)) {
   inputs_.insert(inputs_.end(), flags.operands().begin(), flags.operands().end());
   create(flags.has("output") ? flags.text("output") : "-");
   report_file_ = open("report");
   kernel_file_ = open("kernels");
+  trace_file_ = open("trace");
+  page_file_ = open("profile");
 }
 
 OutputFile* Invocation::open(const std::string& flag) {
@@ -139,9 +151,12 @@ std::string Invocation::report_text(const JobReport& report, const Statistics& s
                              {"read", seconds_.at(Phase::Read)},
                              {"compute", seconds_.at(Phase::Compute)},
                              {"write", seconds_.at(Phase::Write)}};
+  const json::object convergence{{"measure", report.convergence.measure},
+                                 {"values", json::value_from(report.convergence.values)}};
   return json::serialize(json::object{{"seconds", seconds},
                                       {"iterations", report.iteration_seconds.size()},
                                       {"iteration_seconds", json::value_from(report.iteration_seconds)},
+                                      {"convergence", convergence},
                                       {"spilled_bytes", statistics.spilled_bytes},
                                       {"threads", engine_.threads()},
                                       {"devices", devices},
@@ -150,14 +165,33 @@ std::string Invocation::report_text(const JobReport& report, const Statistics& s
          '\n';
 }
 
+std::string Invocation::page_text(const Profile& profile, const JobReport& report) {
+  PageOptions page{.title = fmt::to_string(fmt::join(flags_.operands(), " ")), .convergence = report.convergence};
+  for (const DeviceInfo& device : profile.devices) {
+    auto used_it = [&](const Profile::Job& job) { return job.work && job.uses.contains(device.id); };
+    if (std::ranges::none_of(profile.jobs, used_it)) continue;
+    try {
+      page.ceilings[device.id] = measure_ceilings(device, options_);
+    } catch (const DeviceError& error) {
+      // The job may have outlived the device, and its result must not be lost for a chart.
+      say(fmt::format("note: the profile has no rooflines for {}: {}", device.id, error.what()));
+    }
+  }
+  return profile_page(profile, page);
+}
+
 void Invocation::finish(const JobReport& report) {
   begin(Phase::Write);
   Statistics statistics = engine_.statistics();
   std::erase_if(statistics.devices, [](const DeviceUse& use) { return use.records == 0; });
   if (kernel_file_ != nullptr) kernel_file_->write(fmt::to_string(fmt::join(engine_.kernels(), "\n\n")));
   if (report_file_ != nullptr) report_file_->write(report_text(report, statistics));
+  const Profile profile = engine_.profile();
+  if (trace_file_ != nullptr) trace_file_->write(perfetto_trace(profile));
+  if (page_file_ != nullptr) page_file_->write(page_text(profile, report));
   for (OutputFile& file : files_) file.commit();
 
+  if (flags_.has("explain")) fmt::print(stderr, "{}", explain(profile));
   say_notes(statistics.notices);
   if (statistics.spilled_bytes > 0)
     say(fmt::format("spilled {:.1f} MB", static_cast<double>(statistics.spilled_bytes) / 1e6));

@@ -23,12 +23,13 @@ TableInput table_input(const Flags& flags);
 /// The value of --top, or no limit.
 std::int64_t top_count(const Flags& flags);
 
-/// What a job adds to --report.
+/// What a job adds to --report and --profile.
 struct JobReport {
   using Value = std::variant<bool, std::int64_t, double, std::vector<std::int64_t>>;
 
   std::vector<double> iteration_seconds = {};
   std::map<std::string, Value> result = {};
+  Convergence convergence = {};
 };
 
 /// One run of a job. Its outputs appear together, in `finish`, or not at all.
@@ -60,6 +61,7 @@ class Invocation {
  private:
   OutputFile& create(const std::string& path);
   std::string report_text(const JobReport& report, const Statistics& statistics) const;
+  std::string page_text(const Profile& profile, const JobReport& report);
 
   const Flags& flags_;
   Stopwatch total_;
@@ -67,12 +69,15 @@ class Invocation {
   Phase phase_ = Phase::Read;
   std::map<Phase, double> seconds_{{Phase::Read, 0}, {Phase::Compute, 0}, {Phase::Write, 0}};
   ProgressBar progress_;
+  EngineOptions options_;
   Engine engine_;
   std::vector<std::string> inputs_;
   std::vector<std::string> paths_;
   std::deque<OutputFile> files_;
   OutputFile* report_file_;
   OutputFile* kernel_file_;
+  OutputFile* trace_file_;
+  OutputFile* page_file_;
 };
 
 }  // namespace yoke::cli

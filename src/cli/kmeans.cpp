@@ -125,7 +125,8 @@ void kmeans_command(Arguments arguments) {
   write_csv(job.output(), result.centres);
   summarise(job, result);
   job.finish({result.iteration_seconds,
-              {{"inertia", result.inertia}, {"sizes", result.sizes}, {"converged", result.converged}}});
+              {{"inertia", result.inertia}, {"sizes", result.sizes}, {"converged", result.converged}},
+              {"sum of the centres' squared moves", result.moves}});
 }
 
 void kmeans_predict_command(Arguments arguments) {

@@ -133,7 +133,8 @@ void rank_graph(const Flags& flags) {
   if (!result.converged && options.tolerance > 0)
     job.say("note: --max-iter was reached before --tol; the ranks were still changing");
   job.finish({result.iteration_seconds,
-              {{"vertices", result.ranks.size()}, {"edges", edge_count}, {"converged", result.converged}}});
+              {{"vertices", result.ranks.size()}, {"edges", edge_count}, {"converged", result.converged}},
+              {"L1 change of the ranks", result.changes}});
 }
 
 }  // namespace

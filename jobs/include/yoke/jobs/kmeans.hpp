@@ -46,6 +46,8 @@ struct KMeansResult {
   bool converged = false;
   /// Set if the data has fewer distinct points than k. Some clusters are then empty.
   std::optional<std::int64_t> distinct_points = {};
+  /// The sum of the centres' squared moves in each iteration of the winning run.
+  std::vector<double> moves = {};
 };
 
 /// Throws UsageError for a bad option, and InputError if there are fewer points than k or one is not finite.

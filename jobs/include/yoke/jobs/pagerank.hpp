@@ -38,6 +38,8 @@ struct PageRankResult {
   Dataset<VertexValue> ranks;
   std::vector<double> iteration_seconds = {};
   bool converged = false;
+  /// How much the ranks changed in all, in each step.
+  std::vector<double> changes = {};
 };
 
 /// E is Edge or WeightedEdge, with any ids. Throws UsageError for a bad option, and InputError for a graph without
