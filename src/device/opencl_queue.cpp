@@ -132,6 +132,8 @@ void Queue::track(cl::Event event, const char* name) {
 double Queue::run(std::span<const Call> calls, std::span<const Download> downloads) {
   give_up_if_recalled();
   try {
+    // A driver may go on after a failed upload, and a kernel would then take garbage for addresses.
+    wait_for(ended_ + pending_.size());
     const Stopwatch watch;
     for (const Call& call : calls) launch(call);
     if (!device_.shares_memory()) wait_for(ended_ + pending_.size());
