@@ -11,6 +11,28 @@
 
 namespace yoke::bench {
 
+Collected<LabelledRow> labelled_rows(const Documents& documents, std::int64_t rows) {
+  auto write_row = [&](HostContext auto ctx, std::int64_t number) {
+    std::vector<int> indices;
+    std::vector<double> counts;
+    const std::string label = std::to_string(documents.document(number, [&](int index, int count) {
+      indices.push_back(index);
+      counts.push_back(count);
+    }));
+    ctx.emit(LabelledRow{label, {{indices.data(), documents.non_zeros}, {counts.data(), documents.non_zeros}}});
+  };
+  return Engine({.device = "host"}).range(rows).map(write_row).to_dataset<LabelledRow>().collect();
+}
+
+Collected<Text> lines_of(const Prose& prose, std::int64_t lines) {
+  auto write_line = [&](HostContext auto ctx, std::int64_t number) {
+    std::string line;
+    prose.append_line(number, line);
+    ctx.emit(line);
+  };
+  return Engine({.device = "host"}).range(lines).map(write_line).to_dataset<Text>().collect();
+}
+
 Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, const BenchmarkOptions& options) {
   const Matrix<float> points = blobs.rows(0, rows);
   const Matrix<float> start = blobs.rows(0, blobs.clusters);
@@ -51,16 +73,7 @@ Benchmark time_pagerank(const Rmat& graph, std::int64_t edges, int steps, const 
 }
 
 Benchmark time_bayes(const Documents& documents, std::int64_t rows, const BenchmarkOptions& options) {
-  auto write_row = [&](HostContext auto ctx, std::int64_t number) {
-    std::vector<int> indices;
-    std::vector<double> counts;
-    const std::string label = std::to_string(documents.document(number, [&](int index, int count) {
-      indices.push_back(index);
-      counts.push_back(count);
-    }));
-    ctx.emit(LabelledRow{label, {{indices.data(), documents.non_zeros}, {counts.data(), documents.non_zeros}}});
-  };
-  const auto examples = Engine({.device = "host"}).range(rows).map(write_row).to_dataset<LabelledRow>().collect();
+  const auto examples = labelled_rows(documents, rows);
   auto prepare = [&](const Engine& engine) -> Benchmark::Job {
     return [cached = engine.from(examples).cache()] {
       const BayesModel model = bayes_train(cached);
@@ -72,12 +85,7 @@ Benchmark time_bayes(const Documents& documents, std::int64_t rows, const Benchm
 }
 
 Benchmark time_wordcount(const Prose& prose, std::int64_t lines, const BenchmarkOptions& options) {
-  auto write_line = [&](HostContext auto ctx, std::int64_t number) {
-    std::string line;
-    prose.append_line(number, line);
-    ctx.emit(line);
-  };
-  const auto text = Engine({.device = "host"}).range(lines).map(write_line).to_dataset<Text>().collect();
+  const auto text = lines_of(prose, lines);
   auto prepare = [&](const Engine& engine) -> Benchmark::Job {
     return [cached = engine.from(text).cache()] {
       Benchmark::Answer counts;

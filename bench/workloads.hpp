@@ -4,8 +4,12 @@
 
 #include "bench/samples.hpp"
 #include "yoke/benchmark.hpp"
+#include "yoke/io/labelled.hpp"
 
 namespace yoke::bench {
+
+Collected<LabelledRow> labelled_rows(const Documents& documents, std::int64_t rows);
+Collected<Text> lines_of(const Prose& prose, std::int64_t lines);
 
 /// Lloyd iterations from the first k rows, also timed in a hand-written version.
 Benchmark time_kmeans(const Blobs& blobs, std::int64_t rows, int iterations, const BenchmarkOptions& options);
