@@ -7,7 +7,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ../src)
 target_link_libraries(test_support PUBLIC yoke::jobs Catch2::Catch2 fmt::fmt TBB::tbb Boost::iostreams Boost::json)
-set(suites io compiler runtime shuffle jobs profile)
+set(suites io compiler device runtime shuffle jobs profile)
 if(TARGET yoke_command)
   target_compile_definitions(test_support PUBLIC YOKE_COMMAND="$<TARGET_FILE:yoke_command>")
   list(APPEND suites cli)
@@ -32,8 +32,13 @@ foreach(suite IN LISTS suites)
     yoke_test(${suite} ${suite}_test)
   endif()
 endforeach()
+# Its own cl* functions stand between libyoke and the driver.
+target_sources(device_test PRIVATE device/driver.cpp)
+set_target_properties(device_test PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(device_test PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 if(TARGET cli_test)
   add_dependencies(cli_test yoke_command)
+  add_dependencies(device_test yoke_command)
   target_compile_definitions(cli_test PRIVATE YOKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                               YOKE_EXAMPLES_DIR="${CMAKE_CURRENT_BINARY_DIR}")
   foreach(example sales wordcount)
@@ -45,6 +50,8 @@ endif()
 
 # Cases that need an environment of their own.
 yoke_test(two_devices ${CMAKE_COMMAND} -E env "POCL_DEVICES=pthread basic" $<TARGET_FILE:runtime_test> [two-devices])
+yoke_test(two_devices_faults ${CMAKE_COMMAND} -E env "POCL_DEVICES=pthread basic" $<TARGET_FILE:device_test>
+          [two-devices])
 yoke_test(comma_locale sh ${CMAKE_CURRENT_SOURCE_DIR}/support/in_comma_locale.sh $<TARGET_FILE:compiler_test> [locale])
 foreach(suite compiler shuffle jobs)
   yoke_test(oclgrind_${suite} sh ${CMAKE_CURRENT_SOURCE_DIR}/support/under_oclgrind.sh $<TARGET_FILE:${suite}_test>
