@@ -162,8 +162,12 @@ class OpenClMapper final : public Mapper {
     const std::int64_t row_bytes = whole.count * layout.bytes;
     const std::int64_t pool_bytes = pooled_bytes(layout, whole.rows.get(), whole.count, 8);
     if (std::max(row_bytes, pool_bytes) > device_.largest_buffer()) return {};
-    return device_.resident().add(source, piece.whole->frame, row_bytes + pool_bytes,
-                                  [&] { return upload(queue, layout, whole, tally); });
+    try {
+      return device_.resident().add(source, piece.whole->frame, row_bytes + pool_bytes,
+                                    [&] { return upload(queue, layout, whole, tally); });
+    } catch (const NoRoom&) {
+      return {};  // other splits have the room now, and a smaller piece would not ask for less
+    }
   }
 
   bool must_pack(const Layout& layout, const Records& records) const {

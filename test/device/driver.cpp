@@ -1,7 +1,5 @@
 #include "device/driver.hpp"
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 #include <dlfcn.h>
 
 #include <boost/callable_traits/args.hpp>
@@ -15,7 +13,9 @@
 #include <utility>
 #include <vector>
 
-#define REAL(name) reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name))
+#include "device/opencl_call.hpp"
+
+#define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
 namespace yoke::test::driver {
 namespace {

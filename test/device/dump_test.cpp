@@ -19,7 +19,7 @@ std::string dump_of(const std::function<void()>& work) {
     const std::string message = error.what();
     CAPTURE(message);
     const std::size_t from = message.find("yoke replay ") + 12;
-    const std::string path = message.substr(from, message.find('`', from) - from);
+    std::string path = message.substr(from, message.find('`', from) - from);
     REQUIRE(fs::exists(path));
     return path;
   }

@@ -5,12 +5,9 @@
 #include <set>
 #include <sstream>
 
-#include "device/driver.hpp"
-#include "device/opencl_discovery.hpp"
-#include "support/backends.hpp"
+#include "device/rig.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
-#include "yoke/yoke.hpp"
 
 namespace yoke::test {
 namespace {
@@ -118,6 +115,20 @@ TEST_CASE("a fault in discovery is a hint, and costs at most one device of those
     if (injection.struck().ends_with("Info")) REQUIRE(found.devices.size() + 1 >= sound.devices.size());
   });
   CHECK(failed.contains("clGetDeviceInfo"));
+}
+
+TEST_CASE("a fault while a kernel is compiled is a DeviceError, and leaves no handle behind", "[faults]") {
+  const FoundDevice found = tested_device();
+  const Trace traced = trace(*sums_of(numbers(1)));
+  const std::int64_t handles = driver::counts().handles;
+  auto compile = [&](const driver::Injection& injection) {
+    require_right_or_device_error({true}, injection, [&]() -> Answer {
+      return {OpenClDevice(found, {.threads = 1}).build(traced.program, {}, false) != nullptr};
+    });
+  };
+  CHECK(at_each_call(Fault::Once, compile, [&] {
+          REQUIRE(driver::counts().handles == handles);
+        }).contains("clCreateProgramWithSource"));
 }
 
 TEST_CASE("on a named device a fault gives the right answer or DeviceError, and the engine goes on", "[faults]") {

@@ -68,6 +68,15 @@ TEST_CASE("without room for the whole split, only the part is uploaded", "[memor
   CHECK(!rig.device.holds(*rig.stage, whole));
 }
 
+TEST_CASE("a part runs in one launch while other work has the room that its whole would need", "[memory]") {
+  Rig rig(sums_of(numbers(64 * block)), limited_to(400'000));
+  const DeviceBuffer taken = rig.device.allocate(300'000);
+  const Split whole = rig.split();
+  const std::int64_t launches = driver::counts().launches;
+  CHECK(blocks_uploaded(rig, part_of(rig, whole, 9, 4)) == 4);
+  CHECK(driver::counts().launches == launches + 1);
+}
+
 TEST_CASE("transfers larger than the staging memory arrive whole, in buffers that are reused", "[memory]") {
   auto same = [](auto ctx, auto x) { ctx.emit(x); };
   const auto values = Engine(host().options).range(1'000'003);
