@@ -14,13 +14,14 @@
 
 #include "yoke/dataset.hpp"
 #include "yoke/devices.hpp"
+#include "yoke/future.hpp"
 #include "yoke/io/table.hpp"
 #include "yoke/options.hpp"
 #include "yoke/profile.hpp"
 
 namespace yoke {
 
-/// Makes datasets, and runs their jobs. It is thread-safe, works in a TBB arena of its own, and prints nothing.
+/// Makes datasets, and runs their jobs. It is thread-safe, works in TBB arenas of its own, and prints nothing.
 /// Copies share one engine, which lives as long as any of them or of its datasets.
 class Engine {
  public:
@@ -79,6 +80,13 @@ class Engine {
   Dataset<Dense<T>> read_dense(const std::string& path) const {
     const TableInput input{.paths = {path}, .precision = std::same_as<T, float> ? Precision::Float : Precision::Double};
     return std::get<Dataset<Dense<T>>>(read_table(*this, input).rows).cache();
+  }
+
+  /// Starts `work()`, which may run any number of jobs, on a thread of its own. Jobs that run together share the cores,
+  /// the devices and the budget, and fill each other's gaps.
+  template <class Work>
+  Future<std::invoke_result_t<Work&>> submit(Work work) const {
+    return Future<std::invoke_result_t<Work&>>(std::move(work));
   }
 
   int threads() const;

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "bench/scheduling.hpp"
 #include "bench/workloads.hpp"
 #include "cli/commands.hpp"
 #include "yoke/io/output.hpp"
@@ -21,11 +22,16 @@ void bench_command(Arguments arguments) {
                        {"json", "FILE", "Write the figures as JSON"}}};
   const Flags flags("yoke bench [JOB...]",
                     "Times jobs on generated data, on each device and on the host alone, and checks that the answers "
-                    "agree.\nJOB is kmeans, pagerank, bayes, wordcount or mandelbrot; without one, all run.",
+                    "agree.\nJOB is kmeans, pagerank, bayes, wordcount or mandelbrot; without one, all run.\n"
+                    "`yoke bench scheduling` compares scheduling policies instead.",
                     {own}, arguments);
   const BenchmarkOptions options{.devices = flags.list("device"),
                                  .runs = flags.count("runs", 1),
                                  .engine = {.threads = flags.has("threads") ? flags.count("threads", 1) : 0}};
+  if (flags.operands() == std::vector<std::string>{"scheduling"}) {
+    fmt::print("{}\n{}", bench::simulated_schedules(), bench::overlapped_jobs(options.engine.threads, options.runs));
+    return;
+  }
   const int rows = flags.count("rows", 1);
   const bench::Blobs blobs{flags.count("columns", 1), flags.count("k", 1), flags.number("spread"), 0};
   const int iterations = flags.count("max-iter", 1);

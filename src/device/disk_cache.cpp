@@ -29,11 +29,11 @@ std::string default_cache_dir() {
   return {};
 }
 
-DiskCache::DiskCache(const std::string& root, std::string_view name)
-    : folder_(root.empty() ? "" : std::filesystem::path(root) / name) {}
+DiskCache::DiskCache(const std::string& root, std::string_view name, std::uint64_t most_entries)
+    : folder_(root.empty() ? "" : std::filesystem::path(root) / name), most_entries_(most_entries) {}
 
 std::filesystem::path DiskCache::file_of(std::string_view key) const {
-  return folder_ / fmt::format("{:016x}", hash_bytes(key));
+  return folder_ / fmt::format("{:016x}", most_entries_ > 0 ? hash_bytes(key) % most_entries_ : hash_bytes(key));
 }
 
 std::optional<std::string> DiskCache::load(std::string_view key) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -14,8 +15,8 @@ std::string default_cache_dir();
 /// is damaged or cannot be written is merely absent.
 class DiskCache {
  public:
-  /// Keeps nothing if `root` is empty.
-  DiskCache(const std::string& root, std::string_view name);
+  /// Keeps nothing if `root` is empty. With `most_entries`, a new entry may replace an old one.
+  DiskCache(const std::string& root, std::string_view name, std::uint64_t most_entries = 0);
 
   std::optional<std::string> load(std::string_view key) const;
   void store(std::string_view key, std::string_view value) const;
@@ -24,6 +25,7 @@ class DiskCache {
   std::filesystem::path file_of(std::string_view key) const;
 
   std::filesystem::path folder_;
+  std::uint64_t most_entries_;
 };
 
 }  // namespace yoke

@@ -8,23 +8,6 @@
 namespace yoke {
 namespace {
 
-/// Up to `blocks` of a split's blocks, from `first_block` on. Its rows and tables are the split's own.
-Split piece_of(const Stage& stage, const Split& split, std::int64_t first_block, std::int64_t blocks) {
-  const std::int64_t from = first_block * split.block_records;
-  Split piece{.frame = {split.frame.first + from, std::min(blocks * split.block_records, split.frame.count - from)},
-              .block_records = split.block_records,
-              .recurs = split.recurs,
-              .whole = split.whole != nullptr ? split.whole : &split,
-              .compute_units = split.compute_units,
-              .tables = {split.tables, split.tables.get() + first_block * stage.table_bytes()}};
-  for (std::size_t i = 0; i < stage.ports.size(); ++i) {
-    const Port& port = stage.ports[i];
-    piece.frame.rows.push_back(split.frame.rows[i] + from * port.layout.bytes);
-    piece.inputs.push_back(port.source ? split.inputs[i].slice(port.layout, from, piece.frame.count) : Records{});
-  }
-  return piece;
-}
-
 class OpenClMapper final : public Mapper {
  public:
   OpenClMapper(const OpenClKernel& kernel, const Stage& stage, const ir::SharedBuffers& shared)

@@ -160,6 +160,9 @@ std::shared_ptr<const void> ByteSource::keep_resident(std::string_view taken) {
   if (taken.end() <= first) return resident_.owner;
   const auto blocks = round_up(taken.end() - mapping, fault_reach);
   const std::string_view stretch(first, mapping + std::min<std::int64_t>(blocks, unread_.view.end() - mapping));
+  // A file that is not in the page cache arrives while earlier pieces are parsed.
+  const std::int64_t ahead = std::min<std::int64_t>(4 * fault_reach, unread_.view.end() - stretch.end());
+  madvise(const_cast<char*>(stretch.end()), std::max<std::int64_t>(ahead, 0), MADV_WILLNEED);
   const auto drop = [size = stretch.size(), mapped = unread_.owner](char* pages) {
     madvise(pages, size, MADV_DONTNEED);
   };

@@ -5,32 +5,13 @@
 #include "base/views.hpp"
 #include "yoke/detail/key_table.hpp"
 #include "yoke/math.hpp"
+#include "yoke/stopwatch.hpp"
 
 namespace yoke {
 namespace {
 
 /// Enough for a step of the widest kernel, and a scalar tail.
 constexpr std::int64_t sample_records = 67;
-
-/// Some records of a split, with output of their own.
-struct Sample {
-  Split split;
-  std::vector<std::shared_ptr<std::byte>> results;
-
-  Sample(const Stage& stage, const Split& whole, std::int64_t from, std::int64_t count)
-      : split{.frame = {whole.frame.first + from, count},
-              .block_records = count,
-              .recurs = false,
-              .tables = allocate(stage.table_bytes())} {
-    for (std::size_t port = 0; port < stage.ports.size(); ++port) {
-      const std::int64_t bytes = stage.ports[port].layout.bytes;
-      const bool is_read = stage.ports[port].source != nullptr;
-      results.push_back(is_read ? nullptr : allocate(count * bytes));
-      split.inputs.push_back(is_read ? whole.inputs[port].slice(stage.ports[port].layout, from, count) : Records{});
-      split.frame.rows.push_back(is_read ? whole.frame.rows[port] + from * bytes : results.back().get());
-    }
-  }
-};
 
 /// Floats may differ by rounding, also where a sum has cancelled: so the greatest of a member's values sets a floor.
 template <class Float>
@@ -106,12 +87,28 @@ std::pair<std::int64_t, std::int64_t> longest_record(const Stage& stage, const S
 
 }  // namespace
 
-SampleCheck::Verdict SampleCheck::check(Mapper& mapper, const Split& split) {
+Rehearsal::Rehearsal(const Stage& stage, const Split& whole, std::int64_t from, std::int64_t count,
+                     std::int64_t block_records)
+    : split{.frame = {whole.frame.first + from, count},
+            .block_records = block_records,
+            .recurs = false,
+            .is_recalled = whole.is_recalled,
+            .tables = allocate(divide_up(count, block_records) * stage.table_bytes())} {
+  for (std::size_t port = 0; port < stage.ports.size(); ++port) {
+    const std::int64_t bytes = stage.ports[port].layout.bytes;
+    const bool is_read = stage.ports[port].source != nullptr;
+    results.push_back(is_read ? nullptr : allocate(count * bytes));
+    split.inputs.push_back(is_read ? whole.inputs[port].slice(stage.ports[port].layout, from, count) : Records{});
+    split.frame.rows.push_back(is_read ? whole.frame.rows[port] + from * bytes : results.back().get());
+  }
+}
+
+SampleCheck::Verdict SampleCheck::check(Mapper& mapper, const Split& split, double& launch_seconds) {
   const auto [longest_at, longest] = longest_record(stage_, split);
   const std::lock_guard lock(mutex_);
   if (sampled_ && longest <= longest_) return Verdict::Agrees;
   const auto anywhere = static_cast<std::int64_t>(random_bits(seed_, 0) % split.frame.count);
-  const Verdict verdict = compare(mapper, split, longest > longest_ ? longest_at : anywhere);
+  const Verdict verdict = compare(mapper, split, longest > longest_ ? longest_at : anywhere, launch_seconds);
   if (verdict == Verdict::Agrees) {
     sampled_ = true;
     longest_ = std::max(longest_, longest);
@@ -119,17 +116,22 @@ SampleCheck::Verdict SampleCheck::check(Mapper& mapper, const Split& split) {
   return verdict;
 }
 
-SampleCheck::Verdict SampleCheck::compare(Mapper& mapper, const Split& split, std::int64_t from) const {
+SampleCheck::Verdict SampleCheck::compare(Mapper& mapper, const Split& split, std::int64_t from,
+                                          double& launch_seconds) const {
   const std::int64_t count = std::min(sample_records, split.frame.count);
   from = std::min(from, split.frame.count - count);
-  Sample native(stage_, split, from, count);
-  Sample compiled(stage_, split, from, count);
+  Rehearsal native(stage_, split, from, count, count);
+  Rehearsal compiled(stage_, split, from, count, count);
   try {
-    map_on_host(stage_, native.split);
+    if (!map_on_host(stage_, native.split)) return Verdict::Recalled;
   } catch (...) {
     return Verdict::Faulted;
   }
-  if (mapper.map(compiled.split).faulted) return Verdict::Differs;
+  const Stopwatch watch;
+  const Mapper::Outcome outcome = mapper.map(compiled.split);
+  launch_seconds = watch.seconds();
+  if (outcome.recalled) return Verdict::Recalled;
+  if (outcome.faulted) return Verdict::Differs;
 
   bool same = same_output(stage_, native.split, compiled.split);
   for (std::size_t port = 0; port < stage_.ports.size(); ++port) {

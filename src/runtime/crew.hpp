@@ -6,66 +6,91 @@
 #include "runtime/check.hpp"
 #include "runtime/runtime.hpp"
 #include "schedule/selector.hpp"
-#include "yoke/stopwatch.hpp"
 
 namespace yoke {
 
-/// The host, or an OpenCL device, at work on one job.
-struct Worker {
-  std::size_t number = 0;
-  /// Null for the host, as is all that follows.
-  Station* station = nullptr;
-  std::shared_ptr<const BuiltKernel> kernel = nullptr;
-  std::unique_ptr<Mapper> mapper = nullptr;
-  std::unique_ptr<SampleCheck> check = nullptr;
+/// A kernel, bound to one job.
+struct Tool {
+  std::shared_ptr<const BuiltKernel> kernel;
+  std::unique_ptr<Mapper> mapper;
+  SampleCheck check;
 };
 
-/// How a worker's attempt at a split ended. After any but the first, the split has to run again.
-enum class Attempt : std::uint8_t { Mapped, Faulted, DeviceFailed, KernelDiffers };
+/// The host, or an OpenCL device, at work on one job. Workers are numbered as in the selector.
+struct Worker {
+  DeviceInfo info;
+  std::string key;
+  /// Null for the host, as are the next three.
+  Station* station = nullptr;
+  std::shared_ptr<Tuner> tuner = nullptr;
+  Tool* champion = nullptr;
+  Tool* challenger = nullptr;
+  std::int64_t records = 0;
+};
+
+/// A part of a split, on its way to a worker and back.
+struct Errand {
+  /// After any ending but the first, the part has to run again.
+  enum class Ending : std::uint8_t { Mapped, Recalled, Faulted, DeviceFailed, KernelDiffers };
+
+  Part part;
+  Split split;
+  Worker* worker = nullptr;
+  Tool* tool = nullptr;
+
+  Ending ending = Ending::Mapped;
+  Selector::Report report = {};
+  double kernel_seconds = 0;
+  /// What checking a sample took, and the sample's launch alone.
+  double check_seconds = 0;
+  double launch_seconds = 0;
+};
 
 /// Thrown from a job whose committed output came in part from a kernel that is now known to be wrong.
 struct TaintedJob {};
 
-/// The devices that work on one job, and who gets each split. Only `map` may be called from several threads.
+/// The workers on one job, and what they do with a part. Only `map` may be called from several threads.
 class Crew {
  public:
-  /// Waits for the kernels of devices that the user named, and throws if they cannot be built.
-  Crew(Runtime& runtime, const Stage& stage, int host_slots);
+  /// `job` is its number in the recorder.
+  Crew(Runtime& runtime, const Stage& stage, Selector& selector, int job);
 
-  /// Whether nothing is known yet of how long the job takes.
-  bool is_new() const { return experience_.rates.empty(); }
+  std::deque<Worker>& workers() { return workers_; }
+  bool is_host_only() const { return host_only_; }
+  bool is_verified() const { return verified_; }
 
-  /// The worker to run `split` now, if there is one. `waiting` counts the records that have not started.
-  Worker* assign(const Split& split, std::int64_t waiting);
-  Worker& assign_to_host(const Split& split);
+  /// Throws TraceError. It has not been verified.
+  Trace& trace();
+  /// Whether kernels of the trace may run. Throws TraceError.
+  bool verify();
 
-  /// Throws what ends the job.
-  Attempt map(Worker& worker, Split& split);
-
-  void finished(const Worker& worker, Split& split, Attempt attempt);
-
-  /// Adds the job's speeds to the engine's history.
-  void record();
-
- private:
-  void hire_named();
-  void recruit(std::int64_t waiting);
-  void hire(Station& station, const Station::Build& build);
-  Attempt map_on_device(Worker& worker, Split& split);
+  /// Throws DeviceError.
+  void hire(Station& station, const std::shared_ptr<const BuiltKernel>& kernel, Candidate candidate);
+  void challenge(Worker& worker, const std::shared_ptr<const BuiltKernel>& kernel);
   void bench(Station& station, const DeviceError& error);
   void leave_to_host(const std::string& reason);
 
+  void assign(Errand& errand);
+  /// An error that ends the job is left in the errand's split.
+  void map(Errand& errand);
+  void finished(Errand& errand, double now);
+
+ private:
+  Tool* bind(const std::shared_ptr<const BuiltKernel>& kernel);
+  Errand::Ending map_on_device(Errand& errand);
+  void score(const Errand& errand);
+
   Runtime& runtime_;
   const Stage& stage_;
-  std::uint64_t kind_;
-  Experience experience_;
+  Selector& selector_;
+  int job_;
   std::optional<Trace> trace_;
+  double trace_seconds_ = 0;
   bool verified_ = false;
-  bool host_only_ = false;
+  bool host_only_;
   bool kernel_output_used_ = false;
-  Stopwatch clock_;
   std::deque<Worker> workers_;
-  std::vector<Candidate> candidates_;  // one for each worker
+  std::vector<std::unique_ptr<Tool>> tools_;
 };
 
 }  // namespace yoke

@@ -22,7 +22,21 @@ Statistics Engine::statistics() const {
   statistics.spilled_bytes = runtime_->budget().spilled_bytes;
   return statistics;
 }
-Profile Engine::profile() const { return {}; }
+Profile Engine::profile() const {
+  Profile profile = runtime_->recorder().profile();
+  if (!runtime_->recorder().is_on()) return profile;
+  profile.devices = {host_info(threads())};
+  if (runtime_->has_drivers()) {
+    for (const Station* station : runtime_->stations(false)) profile.devices.push_back(station->info());
+  }
+  std::ranges::copy(statistics().notices, std::back_inserter(profile.notices));
+  return profile;
+}
+
+std::stop_token& detail::stop_token_of_thread() {
+  thread_local std::stop_token token;
+  return token;
+}
 std::vector<std::string> Engine::kernels() const { return runtime_->ledger().kernels(); }
 
 void detail::key_out_of_range(std::int64_t record, std::int64_t key, std::int64_t keys) {

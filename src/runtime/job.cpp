@@ -1,8 +1,9 @@
-// One job as a flow graph. Load, map and prepare run in parallel; place and commit see the splits in order.
+// One job as a flow graph. Load, map and prepare run in parallel; cut, place and commit see the splits in order.
+// A fixed number of tickets go round, which bounds the memory.
 //
-//   cut -> limit -> load -> place -> dispatch <-> host, devices
-//            ^                          |
-//            +------- commit <------ prepare
+//   cut -> load -> place -> dispatcher <-> host, devices
+//    ^                          |
+//    +------- commit <------ prepare
 
 #include "runtime/job.hpp"
 
@@ -10,13 +11,15 @@
 
 #include <numeric>
 
-#include "runtime/crew.hpp"
+#include "runtime/dispatcher.hpp"
 #include "runtime/plan.hpp"
+#include "runtime/reader.hpp"
 
 namespace yoke {
 namespace {
 
 namespace flow = tbb::flow;
+using Activity = Profile::Activity;
 
 /// A split on its way through the graph.
 struct Ticket : Split {
@@ -26,9 +29,6 @@ struct Ticket : Split {
   std::int64_t records_after = 0;
   Progress progress = {};
   std::vector<std::shared_ptr<std::byte>> own_rows = {};
-
-  Worker* worker = nullptr;
-  Attempt attempt = Attempt::Mapped;
   Sink::Commit commit = {};
 };
 using Message = std::shared_ptr<Ticket>;
@@ -39,111 +39,132 @@ class Job {
       : runtime_(runtime),
         stage_(stage),
         sink_(sink),
+        number_(runtime.recorder().open_job()),
         size_(stage.source().size()),
         plan_(plan_job(stage, runtime.options(), runtime.budget(), sink.results() != nullptr)),
-        next_split_records_(plan_.split_records),
+        loader_(2 * runtime.options().threads),
         totals_(stage.ports.size()) {
-    if (stage.map) crew_.emplace(runtime, stage, plan_.host_slots);
     if (size_ == Source::streamed) stream_ = stage.source().open();
-    // Short splits at first tell early whether the job is worth a kernel.
-    if (crew_ && crew_->is_new() && runtime.automatic() && runtime.options().split_records == 0) {
-      next_split_records_ = plan_.block_records * runtime.options().threads;
-    }
   }
 
-  void run() {
+  EndedJob run() {
     run_graph();
     if (error_) std::rethrow_exception(error_);
-    if (crew_) crew_->record();
+    throw_if_cancelled(stop_);
+    runtime_.recorder().change_job(number_, [&](Profile::Job& job) { job.records = committed_records_; });
+    if (dispatcher_) dispatcher_->record();
+    EndedJob ended{number_, {}};
     for (std::size_t port = 0; port < totals_.size(); ++port) {
-      if (std::int64_t* total = stage_.ports[port].total) std::atomic_ref(*total) += totals_[port];
+      if (std::int64_t* total = stage_.ports[port].total) ended.counts.emplace_back(total, totals_[port]);
     }
+    return ended;
   }
 
  private:
-  using Dispatch = flow::multifunction_node<Message, std::tuple<Message, Message, Message>>;
-  using OnDevice = flow::async_node<Message, Message>;
-  using Step = flow::function_node<Message, Message>;
-  enum Output : std::uint8_t { ToHost, ToDevice, ToSink };
+  /// The number of a ticket that came after the last split.
+  static constexpr std::size_t unused = -1;
+  using Node = flow::function_node<Message>;
 
   void run_graph() {
-    auto step = [this](void (Job::*work)(Ticket&)) {
-      return [this, work](const Message& ticket) { return unless_failed(work, ticket); };
-    };
     auto number = [](const Message& ticket) { return ticket->number; };
     flow::graph graph;
-    flow::input_node<Message> cut(graph, [&](tbb::flow_control& control) { return next_ticket(control); });
-    flow::limiter_node<Message> limit(graph, plan_.splits_in_flight);
-    Step load(graph, flow::unlimited, step(&Job::load));
+    flow::function_node<std::function<void()>> on_host(graph, flow::unlimited, [](const auto& task) { task(); });
     flow::sequencer_node<Message> loaded(graph, number);
-    Step place(graph, flow::serial, step(&Job::place));
-    Dispatch dispatch(graph, flow::serial, [&](const Message& ticket, auto& outputs) { route(ticket, outputs); });
-    Step on_host(graph, flow::unlimited, step(&Job::map));
-    OnDevice on_device(graph, flow::unlimited, [&](const Message& ticket, OnDevice::gateway_type& gateway) {
-      gateway.reserve_wait();
-      ticket->worker->station->submit([this, ticket, &gateway] {
-        gateway.try_put(unless_failed(&Job::map, ticket));
-        gateway.release_wait();
-      });
-    });
-    Step prepare(graph, flow::unlimited, step(&Job::prepare));
     flow::sequencer_node<Message> prepared(graph, number);
-    flow::function_node<Message> commit(graph, flow::serial, [&](const Message& ticket) { retire(ticket); });
-
-    make_edge(cut, limit);
-    make_edge(limit, load);
-    make_edge(load, loaded);
+    Node load(graph, flow::unlimited, [&](const Message& ticket) {
+      auto work = [this, ticket] { unless_stopped(&Job::load, ticket); };
+      auto pass_on = [&loaded, ticket] { loaded.try_put(ticket); };
+      if (!stream_ && !is_in_memory()) return loader_.run(graph, work, pass_on);
+      work();
+      pass_on();
+    });
+    Node cut(graph, flow::serial, [&](const Message& ticket) {
+      auto work = [this, ticket] { next_ticket(ticket); };
+      auto pass_on = [&load, ticket] { return ticket->number != unused && load.try_put(ticket); };
+      if (stream_) return cutter_.run(graph, work, pass_on);
+      work();
+      pass_on();
+    });
+    Node prepare(graph, flow::unlimited,
+                 [&](const Message& ticket) { prepared.try_put(unless_stopped(&Job::prepare, ticket)); });
+    Node place(graph, flow::serial, [&](const Message& ticket) {
+      unless_stopped(&Job::place, ticket);
+      if (!dispatcher_) return void(prepare.try_put(ticket));
+      dispatcher_->offer(ticket,
+                         {ticket->records_after, window() * std::max(ticket->frame.count, plan_.split_records)});
+    });
+    auto issue_tickets = [&] {
+      const std::int64_t splits = stream_ ? plan_.most_in_flight : divide_up(size_, plan_.split_records);
+      const std::int64_t wanted = std::min(window(), splits);
+      for (std::int64_t out = tickets_; out < wanted && !ended_; out = tickets_) {
+        if (tickets_.compare_exchange_weak(out, out + 1)) cut.try_put(std::make_shared<Ticket>());
+      }
+    };
+    Node commit(graph, flow::serial, [&](const Message& ticket) {
+      retire(ticket);
+      issue_tickets();
+    });
     make_edge(loaded, place);
-    make_edge(place, dispatch);
-    make_edge(flow::output_port<ToHost>(dispatch), on_host);
-    make_edge(flow::output_port<ToDevice>(dispatch), on_device);
-    make_edge(flow::output_port<ToSink>(dispatch), prepare);
-    make_edge(on_host, dispatch);
-    make_edge(on_device, dispatch);
-    make_edge(prepare, prepared);
     make_edge(prepared, commit);
-    make_edge(commit, limit.decrementer());
-    cut.activate();
+
+    if (stage_.map) {
+      auto hold = [&graph] {
+        graph.reserve_wait();
+        return std::shared_ptr<void>(&graph, [](flow::graph* held) { held->release_wait(); });
+      };
+      dispatcher_.emplace(
+          runtime_, stage_, number_,
+          Dispatcher::Ports{[&](const std::function<void()>& task) { on_host.try_put(task); },
+                            [&](const auto& split) { prepare.try_put(std::static_pointer_cast<Ticket>(split)); }, hold,
+                            [this] { return is_stopped(); }});
+    }
+    issue_tickets();
     graph.wait_for_all();
   }
 
+  bool is_stopped() const { return failed_ || stop_.stop_requested(); }
+  bool is_in_memory() const {
+    return std::ranges::all_of(stage_.ports, [](const Port& port) { return !port.source || port.source->in_memory(); });
+  }
+  std::int64_t window() const {
+    return dispatcher_ && dispatcher_->is_spread() ? plan_.most_in_flight : plan_.splits_in_flight;
+  }
+
   /// Errors travel with their splits, so that the job's error is the first in the order of the records.
-  Message unless_failed(void (Job::*work)(Ticket&), Message ticket) {
+  Message unless_stopped(void (Job::*work)(Ticket&), Message ticket) {
     try {
-      if (!ticket->error && !failed_) (this->*work)(*ticket);
+      if (!ticket->error && !is_stopped()) (this->*work)(*ticket);
     } catch (...) {
       ticket->error = std::current_exception();
     }
     return ticket;
   }
 
-  Message next_ticket(tbb::flow_control& control) {
-    Message ticket = ended_ ? nullptr : unless_failed(&Job::cut, std::make_shared<Ticket>());
-    if (!ticket || (ended_ && !ticket->error) || failed_) {
-      control.stop();
-      return {};
-    }
-    ended_ = ticket->error != nullptr;
-    ticket->number = cut_splits_++;
-    return ticket;
+  void next_ticket(const Message& ticket) {
+    if (!ended_) unless_stopped(&Job::cut, ticket);
+    const bool is_used = ticket->error || (!ended_ && !is_stopped());
+    ticket->number = is_used ? cut_splits_++ : unused;
+    if (ticket->error || !is_used) ended_ = true;
   }
 
   void cut(Ticket& ticket) {
     if (stream_) {
+      const Timed timed(runtime_.recorder(), Activity::Read, number_);
       ticket.parse = stream_->next();
       ended_ = !ticket.parse;
       return;
     }
-    ticket.frame = {cut_records_, std::min({next_split_records_, plan_.split_records, size_ - cut_records_})};
+    ticket.frame = {cut_records_, std::min(plan_.split_records, size_ - cut_records_)};
     ended_ = ticket.frame.count == 0;
     cut_records_ += ticket.frame.count;
-    next_split_records_ = std::max(next_split_records_, cut_records_);
     ticket.block_records = plan_.block_records;
     ticket.records_after = size_ - cut_records_;
     ticket.progress = {"mapping", cut_records_, size_};
   }
 
   void load(Ticket& ticket) {
+    std::optional<Timed> timed;
+    if (!is_in_memory()) timed.emplace(runtime_.recorder(), stream_ ? Activity::Parse : Activity::Read, number_);
     ticket.inputs.resize(stage_.ports.size());
     if (stream_) ticket.finish = std::exchange(ticket.parse, {})();
     for (std::size_t port = 0; port < stage_.ports.size() && !stream_; ++port) {
@@ -179,39 +200,16 @@ class Job {
     ticket.progress = {"reading", done, total};
   }
 
-  void map(Ticket& ticket) { ticket.attempt = crew_->map(*ticket.worker, ticket); }
-
-  void route(const Message& ticket, Dispatch::output_ports_type& outputs) {
-    const bool is_back = ticket->worker != nullptr;
-    if (is_back) crew_->finished(*ticket->worker, *ticket, ticket->attempt);
-    if (!is_back) records_after_ = ticket->records_after;
-    if (!crew_ || ticket->error || failed_ || ticket->frame.count == 0 ||
-        (is_back && ticket->attempt == Attempt::Mapped)) {
-      std::get<ToSink>(outputs).try_put(ticket);
-    } else if (ticket->attempt == Attempt::Faulted) {
-      ticket->worker = &crew_->assign_to_host(*ticket);
-      std::get<ToHost>(outputs).try_put(ticket);
-    } else {
-      ready_records_ += ticket->frame.count;
-      ready_.emplace(ticket->number, ticket);
-    }
-
-    for (; !ready_.empty(); ready_.erase(ready_.begin())) {
-      const Message& next = ready_.begin()->second;
-      next->worker = crew_->assign(*next, ready_records_ + records_after_);
-      if (next->worker == nullptr) break;
-      ready_records_ -= next->frame.count;
-      (next->worker->station == nullptr ? std::get<ToHost>(outputs) : std::get<ToDevice>(outputs)).try_put(next);
-    }
-  }
-
   void prepare(Ticket& ticket) {
+    const Timed timed(runtime_.recorder(), Activity::Combine, number_);
     ticket.commit = sink_.prepare(ticket);
     ticket.inputs.clear();
   }
 
   void commit(Ticket& ticket) {
+    const Timed timed(runtime_.recorder(), Activity::Combine, number_);
     ticket.commit();
+    committed_records_ += ticket.frame.count;
     for (std::size_t port = 0; port < totals_.size(); ++port) {
       if (stage_.ports[port].total == nullptr) continue;
       const auto* counts = reinterpret_cast<const std::int64_t*>(ticket.frame.rows[port]);
@@ -221,42 +219,46 @@ class Job {
   }
 
   void retire(const Message& ticket) {
-    unless_failed(&Job::commit, ticket);
+    unless_stopped(&Job::commit, ticket);
     if (ticket->error && !failed_.exchange(true)) error_ = ticket->error;
     *ticket = {};  // nodes keep their last messages
+    --tickets_;
   }
 
   Runtime& runtime_;
   const Stage& stage_;
   Sink& sink_;
+  int number_;
   std::int64_t size_;
   Plan plan_;
-  std::optional<Crew> crew_;
+  std::stop_token stop_ = detail::stop_token_of_thread();
   std::unique_ptr<Stream> stream_;
+  std::optional<Dispatcher> dispatcher_;
+  Reader cutter_{1};
+  Reader loader_;
+  std::atomic<std::int64_t> tickets_ = 0;
+  std::atomic<bool> ended_ = false;
   std::atomic<bool> failed_ = false;
 
-  // Each group belongs to one serial node.
-  std::int64_t next_split_records_;
+  // Each group belongs to one serial step.
   std::int64_t cut_records_ = 0;
   std::size_t cut_splits_ = 0;
-  bool ended_ = false;
 
   std::int64_t placed_records_ = 0;
 
-  std::map<std::size_t, Message> ready_;
-  std::int64_t ready_records_ = 0;
-  std::int64_t records_after_ = 0;
-
+  std::int64_t committed_records_ = 0;
   std::vector<std::int64_t> totals_;
   std::exception_ptr error_;
 };
 
 }  // namespace
 
-void run_job(Runtime& runtime, const Stage& stage, Sink& sink) {
+EndedJob run_job(Runtime& runtime, const Stage& stage, Sink& sink) {
+  throw_if_cancelled(detail::stop_token_of_thread());
   runtime.budget().trim();
-  Job(runtime, stage, sink).run();
+  EndedJob ended = Job(runtime, stage, sink).run();
   runtime.budget().trim();
+  return ended;
 }
 
 }  // namespace yoke

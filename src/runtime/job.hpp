@@ -2,6 +2,7 @@
 
 #include "device/split.hpp"
 #include "runtime/runtime.hpp"
+#include "yoke/future.hpp"
 
 namespace yoke {
 
@@ -17,8 +18,19 @@ class Sink {
   virtual std::byte* results() { return nullptr; }
 };
 
-/// Maps every record of the stage into `sink`, or just reads them if the stage has no map. Call it in the runtime's
-/// arena. Throws the job's first error in the order of the records, or TaintedJob.
-void run_job(Runtime& runtime, const Stage& stage, Sink& sink);
+struct EndedJob {
+  /// In the recorder.
+  int number;
+  /// What to add to each Counter, once nothing more can fail.
+  std::vector<std::pair<std::int64_t*, std::int64_t>> counts;
+};
+
+/// Maps every record of the stage into `sink`, or just reads them if the stage has no map. Call it in one of the
+/// runtime's arenas. Throws the job's first error in the order of the records, Cancelled or TaintedJob.
+EndedJob run_job(Runtime& runtime, const Stage& stage, Sink& sink);
+
+inline void throw_if_cancelled(const std::stop_token& stop) {
+  if (stop.stop_requested()) throw Cancelled("the job was cancelled");
+}
 
 }  // namespace yoke

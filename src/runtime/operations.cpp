@@ -86,7 +86,10 @@ class ShuffleSink final : public Sink {
   }
 
   SourcePointer finish() {
-    shuffle_.finish([&](const Records& records) { collector_.add_all(records); });
+    shuffle_.finish([&, stop = detail::stop_token_of_thread()](const Records& records) {
+      throw_if_cancelled(stop);
+      collector_.add_all(records);
+    });
     return collector_.finish();
   }
 
@@ -109,15 +112,17 @@ template <class Kind, class... Arguments>
 auto run_into(Runtime& runtime, const Stage& stage, Arguments&&... arguments) {
   auto attempt = [&] {
     Kind sink(arguments...);
-    run_job(runtime, stage, sink);
+    const EndedJob ended = run_job(runtime, stage, sink);
+    const Timed timed(runtime.recorder(), Profile::Activity::Finish, ended.number);
     auto result = sink.finish();
+    for (const auto& [total, count] : ended.counts) std::atomic_ref(*total) += count;
     for (const auto& call : stage.on_success) call();
     return result;
   };
   try {
-    return runtime.arena().execute(attempt);
+    return runtime.arenas().execute(attempt);
   } catch (const TaintedJob&) {
-    return runtime.arena().execute(attempt);  // on the host, now that the kernel is distrusted
+    return runtime.arenas().execute(attempt);  // on the host, now that the kernel is distrusted
   }
 }
 
@@ -169,7 +174,7 @@ SourcePointer run_to_groups(Runtime& runtime, const Stage& stage, const Layout& 
 void scan(Runtime& runtime, const SourcePointer& source, const Prepare& prepare) {
   const Stage stage{.ports = {{source->layout(), source}}};
   ScanSink sink(prepare);
-  runtime.arena().execute([&] { run_job(runtime, stage, sink); });
+  runtime.arenas().execute([&] { run_job(runtime, stage, sink); });
 }
 
 SourcePointer cache_source(Runtime& runtime, const SourcePointer& source) {
@@ -178,7 +183,7 @@ SourcePointer cache_source(Runtime& runtime, const SourcePointer& source) {
     return std::make_shared<MemorySource>(source->layout(), source->read(0, source->size()), true);
   Collector collector(runtime.budget(), source->layout());
   scan(runtime, source, [&](const Records& records) { return [&collector, records] { collector.add_all(records); }; });
-  return runtime.arena().execute([&] { return collector.finish(); });
+  return runtime.arenas().execute([&] { return collector.finish(); });
 }
 
 SourcePointer slice_source(const SourcePointer& source, std::int64_t first, std::int64_t count) {
@@ -190,7 +195,8 @@ SourcePointer slice_source(const SourcePointer& source, std::int64_t first, std:
 SourcePointer sort_source(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit) {
   Sorter sorter(runtime.budget(), source->layout(), encode, limit);
   scan(runtime, source, [&](const Records& records) { return [&sorter, records] { sorter.add(records); }; });
-  return runtime.arena().execute([&] { return sorter.finish(); });
+  const Timed timed(runtime.recorder(), Profile::Activity::Finish, -1);
+  return runtime.arenas().execute([&] { return sorter.finish(); });
 }
 
 }  // namespace yoke

@@ -41,8 +41,9 @@ int clamped(std::int64_t count, int least, int most) {
 Plan plan_job(const Stage& stage, const EngineOptions& options, const Budget& budget, bool results_in_place) {
   const int threads = options.threads;
   const std::int64_t room = budget.in_flight_bytes();
-  if (stage.source().size() == Source::streamed)
-    return {1, 1, clamped(room / piece_bytes, 2, 2 * threads + 2), threads + 1};
+  if (stage.source().size() == Source::streamed) {
+    return {1, 1, clamped(room / piece_bytes, 2, 2 * threads + 2), clamped(room / piece_bytes, 2, 2 * threads + 128)};
+  }
 
   std::int64_t record_bytes = 1;
   // What exists only while a record is in flight.
@@ -68,9 +69,9 @@ Plan plan_job(const Stage& stage, const EngineOptions& options, const Budget& bu
 
   // Large tables that wait to be merged would each take fresh pages.
   const bool is_heavy = transient_bytes > 0 || stage.table_bytes() > mib;
-  const int in_flight =
-      clamped(room / (blocks * block_bytes), block_bytes > room ? 1 : 2, is_heavy ? 2 * threads + 4 : 256);
-  return {block, blocks * block, in_flight, 1 + static_cast<int>(divide_up(threads, blocks))};
+  const int most = clamped(room / (blocks * block_bytes), block_bytes > room ? 1 : 2, 256);
+  return {block, blocks * block, std::min(most, is_heavy ? 2 * threads + 4 : most),
+          std::min(most, is_heavy ? 2 * threads + 32 : most)};
 }
 
 }  // namespace yoke

@@ -15,10 +15,9 @@ struct Plan {
   std::int64_t block_records;
   /// A multiple of `block_records`.
   std::int64_t split_records;
-  /// The most splits that may be in memory at once.
+  /// How many splits are in memory at once: as a rule, and at most, when devices of unequal speed work together.
   int splits_in_flight;
-  /// How many splits keep the host's threads busy.
-  int host_slots;
+  int most_in_flight;
 };
 
 /// A stream cuts itself: each of its pieces is a split of one block.

@@ -20,11 +20,21 @@ EngineOptions settled(EngineOptions options) {
       kernel.jam > 16) {
     throw UsageError("a kernel has 1, 4, 8 or 16 lanes, 1, 2 or 4 packets, and a jam factor of at most 16");
   }
+  if (kernel.group < 0 || kernel.group > 256 || (kernel.group & (kernel.group - 1)) != 0) {
+    throw UsageError("a work-group has a power of two of items, and at most 256");
+  }
   const int cores = tbb::info::default_concurrency();
   options.threads = options.threads == 0 ? cores : std::min(options.threads, cores);
   if (options.cache_dir.empty()) options.cache_dir = default_cache_dir();
   std::ranges::transform(options.device, options.device.begin(), [](unsigned char c) { return std::tolower(c); });
   return options;
+}
+
+/// Whatever changes the speed of every job.
+std::string setting_of(const EngineOptions& options) {
+  const auto& [shape, lanes, packets, jam, group] = options.kernel;
+  return fmt::format("{} {} {} {} {} {} {} {}", host_info(1).name, options.threads, options.copy_buffers, int(shape),
+                     lanes, packets, jam, group);
 }
 
 bool is_device_name(std::string_view name) {
@@ -38,8 +48,10 @@ Runtime::Runtime(EngineOptions options, FindDevices find_devices)
     : options_(settled(std::move(options))),
       find_devices_(std::move(find_devices)),
       uses_host_(automatic()),
-      arena_(options_.threads),
-      budget_(options_.memory, options_.spill_dir) {
+      budget_(options_.memory, options_.spill_dir),
+      arenas_(options_.threads, budget_),
+      recorder_(options_.profile != EngineOptions::Profiling::Off),
+      history_(options_.cache_dir, setting_of(options_)) {
   if (!automatic()) open_named_devices();
 }
 
@@ -57,7 +69,7 @@ void Runtime::open_named_devices() {
   }
   if (names.empty()) return;
 
-  std::vector<std::unique_ptr<Device>> devices = find_devices_(options_);
+  std::vector<std::unique_ptr<Device>> devices = load_drivers();
   auto matches = [](const std::string& name, const Device& one) {
     return name == one.info().id || name == one.info().kind;
   };
@@ -70,22 +82,43 @@ void Runtime::open_named_devices() {
   }
   for (auto& device : devices) {
     if (std::ranges::none_of(names, [&](const std::string& name) { return matches(name, *device); })) continue;
-    stations_.emplace_back(std::move(device), ledger_);
+    stations_.emplace_back(std::move(device), ledger_, recorder_, history_);
   }
+  has_drivers_ = true;
 }
 
-std::vector<Station*> Runtime::stations() {
+std::vector<std::unique_ptr<Device>> Runtime::load_drivers() {
+  static std::atomic<bool> are_loaded = false;
+  const Timed timed(recorder_, Profile::Activity::Build, -1);
+  std::vector<std::unique_ptr<Device>> devices = find_devices_(options_);
+  if (!are_loaded.exchange(true)) {
+    history_.change<Startup>(0, [&](Startup& startup) { Startup::learn(startup.drivers, timed.seconds()); });
+  }
+  return devices;
+}
+
+std::vector<Station*> Runtime::stations(bool wait) {
   if (automatic()) {
     std::call_once(search_started_, [this] {
+      has_asked_ = true;
       search_ = std::async(std::launch::async, [this] {
-        for (auto& device : find_devices_(options_)) stations_.emplace_back(std::move(device), ledger_);
+        for (auto& device : load_drivers()) stations_.emplace_back(std::move(device), ledger_, recorder_, history_);
+        has_drivers_ = true;
       });
     });
-    if (!is_ready(search_)) return {};
+    if (wait) std::shared_future(search_).wait();
   }
   std::vector<Station*> all;
+  if (!has_drivers_) return all;
   for (Station& station : stations_) all.push_back(&station);
   return all;
+}
+
+// The first is repaid by later runs. The others take at most a quarter of this one.
+bool Runtime::may_compile(double seconds_ahead) {
+  const double affordable = (recorder_.now() + seconds_ahead) / 4 / history_.recall<Startup>().compile;
+  int begun = compilations_;
+  return begun <= affordable && compilations_.compare_exchange_strong(begun, begun + 1);
 }
 
 void Runtime::report(const Progress& progress) {

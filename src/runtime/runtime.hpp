@@ -1,9 +1,8 @@
 #pragma once
 
-#include <tbb/task_arena.h>
-
 #include <deque>
 
+#include "runtime/arenas.hpp"
 #include "runtime/ledger.hpp"
 #include "runtime/station.hpp"
 #include "runtime/traces.hpp"
@@ -24,12 +23,17 @@ class Runtime {
   bool uses_host() const { return uses_host_; }
 
   /// The devices that the user named. Under "auto", the first call starts to look for all of them in the background,
-  /// and there are none until that has ended.
-  std::vector<Station*> stations();
+  /// and unless it may `wait`, there are none until that has ended.
+  std::vector<Station*> stations(bool wait);
+  bool has_asked_for_drivers() const { return has_asked_; }
+  bool has_drivers() const { return has_drivers_; }
+  /// Whether "auto" may compile another kernel, with so much work in sight. Yes counts as done.
+  bool may_compile(double seconds_ahead);
 
   void report(const Progress& progress);
 
-  tbb::task_arena& arena() { return arena_; }
+  Arenas& arenas() { return arenas_; }
+  Recorder& recorder() { return recorder_; }
   Budget& budget() { return budget_; }
   Ledger& ledger() { return ledger_; }
   Traces& traces() { return traces_; }
@@ -37,18 +41,23 @@ class Runtime {
 
  private:
   void open_named_devices();
+  std::vector<std::unique_ptr<Device>> load_drivers();
 
   EngineOptions options_;
   FindDevices find_devices_;
   bool uses_host_ = false;
-  tbb::task_arena arena_;
   Budget budget_;
+  Arenas arenas_;
+  Recorder recorder_;
   Ledger ledger_;
   Traces traces_{ledger_};
   History history_;
   std::mutex progress_mutex_;
 
   std::deque<Station> stations_;
+  std::atomic<int> compilations_ = 0;
+  std::atomic<bool> has_asked_ = false;
+  std::atomic<bool> has_drivers_ = false;
   std::once_flag search_started_;
   std::shared_future<void> search_;
 };

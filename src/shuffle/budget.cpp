@@ -60,9 +60,13 @@ Budget::Budget(std::int64_t bytes, std::string spill_dir)
 }
 
 // A tiny budget is honoured as far as it is sensible, which also lets tests spill on small inputs.
-std::int64_t Budget::working_bytes() const { return std::max(bytes_ / 4, std::min<std::int64_t>(bytes_, 8 << 20)); }
+std::int64_t Budget::working_bytes() const {
+  return std::max(bytes_ / 4 / std::max(jobs.load(), 1), std::min<std::int64_t>(bytes_, 8 << 20));
+}
 
-std::int64_t Budget::in_flight_bytes() const { return std::max<std::int64_t>(bytes_ / 7, 16 << 20); }
+std::int64_t Budget::in_flight_bytes() const {
+  return std::max<std::int64_t>(bytes_ / 7 / std::max(jobs.load(), 1), 16 << 20);
+}
 
 void Budget::trim() const {
   if (spilled_bytes > 0) malloc_trim(0);

@@ -55,6 +55,8 @@ class Budget {
   const FileBacking* backing() const { return &backing_; }
 
   std::atomic<std::int64_t> spilled_bytes = 0;
+  /// Those that are running. They divide the two shares that are for one job.
+  std::atomic<int> jobs = 0;
 
  private:
   std::int64_t bytes_;
