@@ -8,7 +8,7 @@ namespace yoke::profile {
 namespace {
 
 constexpr double width = 520;
-constexpr double height = 280;
+constexpr double height = 250;
 // The plot's edges.
 constexpr double left = 62;
 constexpr double right = width - 18;

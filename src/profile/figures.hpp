@@ -13,7 +13,7 @@ inline std::string colour_of(std::size_t stage) {
   return stage < coloured_stages ? fmt::format("c{}", stage + 1) : "other";
 }
 
-/// A lane for the stages, and one for each activity of each device.
+/// A lane for the passes, and one for each activity of each device.
 Markup timeline(const Profile& profile, std::span<const StageSummary> stages);
 
 /// The coloured stages under the device's memory roof and under its cache roof; nothing if none was counted there.

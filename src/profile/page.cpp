@@ -85,7 +85,14 @@ std::string profile_page(const Profile& profile, const PageOptions& options) {
   Markup notices;
   for (const std::string& notice : run.notices) notices += markup(R"(<p class="notice">{}</p>)", notice);
   Markup figures;
-  for (const DeviceInfo& device : run.devices) {
+  std::vector<DeviceInfo> devices = run.devices;
+  std::ranges::stable_sort(devices, std::greater(), [&](const DeviceInfo& device) {
+    double seconds = 0;
+    for (const StageSummary& stage : stages)
+      seconds += stage.uses.contains(device.id) ? stage.uses.at(device.id).seconds : 0;
+    return seconds;
+  });
+  for (const DeviceInfo& device : devices) {
     if (options.ceilings.contains(device.id)) figures += rooflines(device, options.ceilings.at(device.id), stages);
   }
   figures += convergence_curve(options.convergence);

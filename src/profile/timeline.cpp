@@ -18,35 +18,36 @@ constexpr int bar_height = 16;
 constexpr int lane_height = 20;
 constexpr int group_gap = 8;
 
+/// A lane's spans by their stage. `coloured_stages` stands for all further ones, and for none.
+using Layers = std::map<std::size_t, std::vector<Intervals::Interval>>;
+
 class Lanes {
  public:
-  explicit Lanes(double seconds) : axis_(Axis::linear("", seconds, duration)) {}
+  Lanes(std::span<const StageSummary> stages, double seconds)
+      : stages_(stages), axis_(Axis::linear("", seconds, duration)) {}
 
   void start_group(std::string_view name) {
     y_ += group_gap;
     drawn_ += markup(R"(<text class="strong" y="{}">{}</text>)", y_ + 12, name);
   }
 
-  void start_lane(std::string_view name, const Intervals& busy) {
-    drawn_ += markup(R"(<text class="end" x="{0}" y="{1}">{2}</text><text class="end" x="{3}" y="{1}">{4}</text>)",
-                     left - 8, y_ + 12, name, width, percent(busy.seconds() / axis_.high));
-    drawn_ += markup(R"(<rect class="lane" x="{}" y="{}" width="{}" height="{}"/>)", left, y_, columns, bar_height);
-    y_ += lane_height;
-  }
-
-  /// In the last lane that was started.
-  void fill(const Intervals& busy, std::string_view style, std::string_view hint) {
-    const double step = axis_.high / columns;
-    const int floor = y_ - lane_height + bar_height;
-    Markup outline = markup("M{} {}", left, floor);
-    for (int column = 0, last = 0; column < columns; ++column) {
-      const double fraction = (busy.seconds_before((column + 1) * step) - busy.seconds_before(column * step)) / step;
-      // Rounded up, so that the shortest span shows.
-      const auto filled = static_cast<int>(std::ceil(fraction * bar_height - 1e-6));
-      if (std::exchange(last, filled) != filled) outline += markup("H{}V{}", left + column, floor - filled);
+  void add(std::string_view name, const Layers& layers) {
+    std::vector<Intervals::Interval> all;
+    std::vector<double> stacked(columns);
+    Markup bars;
+    for (const auto& [stage, spans] : layers) {
+      all.insert(all.end(), spans.begin(), spans.end());
+      const Intervals busy(spans);
+      // Each layer reaches down to the floor, behind the ones before it.
+      bars = markup(R"(<path class="busy {}" d="{}"><title>{}: {}</title></path>{})", colour_of(stage),
+                    outline(busy, stacked), stage < coloured_stages ? stages_[stage].name : "other",
+                    duration(busy.seconds()), bars);
     }
-    drawn_ += markup(R"(<path class="busy {}" d="{}H{}V{}Z"><title>{}: {}</title></path>)", style, outline,
-                     left + columns, floor, hint, duration(busy.seconds()));
+    drawn_ += markup(R"(<text class="end" x="{0}" y="{1}">{2}</text><text class="end" x="{3}" y="{1}">{4}</text>)",
+                     left - 8, y_ + 12, name, width, percent(Intervals(std::move(all)).seconds() / axis_.high));
+    drawn_ +=
+        markup(R"(<rect class="lane" x="{}" y="{}" width="{}" height="{}"/>{})", left, y_, columns, bar_height, bars);
+    y_ += lane_height;
   }
 
   Markup finish() const {
@@ -60,6 +61,22 @@ class Lanes {
   }
 
  private:
+  /// Puts `busy` on top of the fractions in `stacked`.
+  Markup outline(const Intervals& busy, std::vector<double>& stacked) const {
+    const double step = axis_.high / columns;
+    const int floor = y_ + bar_height;
+    Markup path = markup("M{} {}", left, floor);
+    for (int column = 0, last = 0; column < columns; ++column) {
+      const double fraction = (busy.seconds_before((column + 1) * step) - busy.seconds_before(column * step)) / step;
+      stacked[column] = std::min(stacked[column] + fraction, 1.0);
+      // Rounded up, so that the shortest span shows.
+      const int filled = fraction > 0 ? static_cast<int>(std::ceil(stacked[column] * bar_height)) : 0;
+      if (std::exchange(last, filled) != filled) path += markup("H{}V{}", left + column, floor - filled);
+    }
+    return markup("{}H{}V{}Z", path, left + columns, floor);
+  }
+
+  std::span<const StageSummary> stages_;
   Axis axis_;
   int y_ = 0;
   Markup drawn_;
@@ -68,33 +85,27 @@ class Lanes {
 }  // namespace
 
 Markup timeline(const Profile& profile, std::span<const StageSummary> stages) {
-  Lanes lanes(end_of(profile));
-  auto time_of = [&](std::span<const StageSummary> some) {
-    std::vector<Intervals::Interval> times;
-    for (const StageSummary& stage : some) {
-      for (const int job : stage.jobs) times.push_back({profile.jobs[job].begin, profile.jobs[job].end});
+  Layers passes;
+  std::vector<std::size_t> layer_of_job(profile.jobs.size());
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+    for (const int job : stages[stage].jobs) {
+      layer_of_job[job] = std::min(stage, coloured_stages);
+      passes[layer_of_job[job]].push_back({profile.jobs[job].begin, profile.jobs[job].end});
     }
-    return Intervals(std::move(times));
-  };
-  const std::size_t coloured = std::min(stages.size(), coloured_stages);
-  lanes.start_group("stages");
-  lanes.start_lane("", time_of(stages));
-  lanes.fill(time_of(stages.subspan(coloured)), colour_of(coloured_stages), "other stages");
-  for (std::size_t i = 0; i < coloured; ++i) lanes.fill(stages[i].time, colour_of(i), stages[i].name);
-
-  // The host comes first, as it does in every list of devices.
-  using Spans = std::map<Profile::Activity, std::vector<Intervals::Interval>>;
-  std::map<std::pair<bool, std::string>, Spans> devices;
-  for (const Profile::Span& span : profile.spans) {
-    devices[{span.device != "host", span.device}][span.activity].push_back({span.begin, span.end});
   }
-  for (auto& [device, activities] : devices) {
+  // The host comes first, as it does in every list of devices.
+  std::map<std::pair<bool, std::string>, std::map<Profile::Activity, Layers>> devices;
+  for (const Profile::Span& span : profile.spans) {
+    Layers& layers = devices[{span.device != "host", span.device}][span.activity];
+    layers[span.job < 0 ? coloured_stages : layer_of_job[span.job]].push_back({span.begin, span.end});
+  }
+
+  Lanes lanes(stages, end_of(profile));
+  lanes.start_group("passes");
+  lanes.add("", passes);
+  for (const auto& [device, activities] : devices) {
     lanes.start_group(device.second);
-    for (auto& [activity, spans] : activities) {
-      const Intervals busy(std::move(spans));
-      lanes.start_lane(name_of(activity), busy);
-      lanes.fill(busy, name_of(activity), name_of(activity));
-    }
+    for (const auto& [activity, layers] : activities) lanes.add(name_of(activity), layers);
   }
   return lanes.finish();
 }

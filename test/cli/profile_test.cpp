@@ -16,6 +16,24 @@ TEST_CASE_METHOD(CommandFolder, "the report holds each iteration's convergence",
   CHECK(curve() == boost::json::array{0.5, 0.25});
 }
 
+TEST_CASE_METHOD(CommandFolder, "a job explains itself, and its result stays the same", "[profile]") {
+  output("yoke generate -n 20000 -d 4 -k 5 -o '<i>.csv'");
+  const std::string job = "yoke kmeans '<i>.csv' -k 5 --max-iter 2 --tol 0 --init random --device host -q";
+  const Outcome outcome = run(job + " --explain --trace trace.json --profile page.html");
+  REQUIRE(outcome.status == 0);
+  CHECK(outcome.out == output(job));
+  CHECK_THAT(outcome.err, ContainsSubstring("move_centres: 2 passes, 40 k records"));
+
+  std::int64_t mapped = 0;
+  const boost::json::value trace = boost::json::parse(read("trace.json"));
+  for (const auto& event : trace.at("traceEvents").as_array()) {
+    if (event.at("name") == "map move_centres") mapped += event.at("args").at("records").as_int64();
+  }
+  CHECK(mapped == 40'000);
+  CHECK_THAT(read("page.html"), ContainsSubstring("<h1>&#60;i&#62;.csv</h1>") &&
+                                    ContainsSubstring("host: cache roofline") && ContainsSubstring("iteration 2: "));
+}
+
 TEST_CASE_METHOD(CommandFolder, "a profile's files appear with the result or not at all", "[profile]") {
   write("bad.csv", "1,2\n3,nan\n");
   CHECK(run("yoke kmeans bad.csv -k 1 --profile page.html --trace trace.json").status == 1);
