@@ -82,9 +82,9 @@ double odds_of_body(const Statement& branch, bool follows_loop) {
 
 double sampled_length(const Layout& layout, const Layout::View& view, const std::byte* rows, std::int64_t count) {
   const std::int64_t taken = std::min<std::int64_t>(count, 64);
-  double sum = 0;
+  std::int64_t sum = 0;
   for (std::int64_t i = 0; i < taken; ++i) sum += view_at(rows + i * count / taken * layout.bytes, view).size;
-  return taken > 0 ? sum / taken : unknown;
+  return taken > 0 ? static_cast<double>(sum) / taken : unknown;
 }
 
 class WorkCounter {
