@@ -139,7 +139,9 @@ class WorkCounter {
         count(s.otherwise, weight * (1 - odds));
       } else if (s.op == Op::Serial) {
         if (stage_.emitted && !stage_.keyed) work_.memory_bytes += weight * stage_.emitted->bytes;
+        in_emit_ = true;
         count(s.body, weight);
+        in_emit_ = false;
       } else if (s.op == Op::Load || s.op == Op::Store) {
         count_access(s, weight);
       } else if (operations_of(s) > 0 && !flow_.is_indexing(s)) {
@@ -160,6 +162,7 @@ class WorkCounter {
 
   double trips(const Statement& loop) const {
     const double length = operand(loop, 1) - operand(loop, 0);
+    if (in_emit_ && loop.operands.size() == 1) return 1;  // the search of a hash table
     if (std::isnan(length)) return unknown_trips;
     return std::max(length, 0.0) / (std::ranges::any_of(loop.body, may_break) ? 2 : 1);
   }
@@ -249,6 +252,7 @@ class WorkCounter {
   const Function& function_;
   DataFlow flow_;
   std::vector<Estimate> estimates_;
+  bool in_emit_ = false;
   Work work_;
 };
 

@@ -10,6 +10,10 @@ namespace yoke::profile {
 namespace {
 
 std::string whole_number(double value) { return fmt::format("{:.0f}", value); }
+std::string power_of_ten(double value) {
+  const auto exponent = std::lround(std::log10(value));
+  return std::abs(exponent) <= 2 ? fmt::format("{:g}", value) : fmt::format("1e{}", exponent);
+}
 
 }  // namespace
 
@@ -64,9 +68,8 @@ Markup convergence_curve(const Convergence& convergence) {
 
   // A logarithmic axis has no 0, which lies on its lower edge.
   const auto [least, most] = std::ranges::minmax(positive.empty() ? std::vector{1.0} : positive);
-  Chart chart(
-      Axis::linear("iteration", static_cast<double>(values.size()), whole_number, 1),
-      Axis::logarithmic(convergence.measure, least / 2, most, [](double value) { return fmt::format("{:g}", value); }));
+  Chart chart(Axis::linear("iteration", static_cast<double>(values.size()), whole_number, 1),
+              Axis::logarithmic(convergence.measure, least / 2, most, power_of_ten));
   chart.line(points, "curve c1");
   for (const Chart::Point& point : std::span(points).last(points.size() <= most_marks ? points.size() : 1)) {
     chart.mark(point, "", "c1", fmt::format("iteration {}: {:.3g}", point.x, point.y));

@@ -42,6 +42,7 @@ Bottleneck bottleneck(const StageSummary& stage, const std::string& device, cons
     return fmt::format("{} took {}{}", what, duration(taken), mapping > 0 ? ", mapping " + duration(mapping) : "");
   };
   if (reading > std::max(mapping, shuffling)) return {"I/O", against_mapping("reading and parsing", reading)};
+  if (shuffling > 0 && mapping == 0) return {"I/O", against_mapping("storing or writing", shuffling)};
   if (shuffling > mapping) return {"shuffle", against_mapping("combining and storing", shuffling)};
   if (const double copying = over(seconds_here(Transfer), seconds_here(Map)); copying > 0.5) {
     return {"transfer", fmt::format("copies took {} of the device's time", percent(copying))};

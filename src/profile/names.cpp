@@ -72,7 +72,7 @@ std::string duration(double seconds) {
 }
 
 std::string percent(double fraction) {
-  return fraction > 0 && fraction < 0.00995 ? fmt::format("{:.1f}%", std::max(100 * fraction, 0.1))
+  return fraction > 0 && fraction < 0.00995 ? fmt::format("{:.1f}%", 100 * fraction)
                                             : fmt::format("{:.0f}%", 100 * fraction);
 }
 

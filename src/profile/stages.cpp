@@ -46,35 +46,38 @@ void add_up(const Profile& profile, StageSummary& stage) {
   stage.work = mean_work(profile, stage.jobs);
 }
 
-void name_all(const Profile& profile, std::vector<StageSummary>& stages) {
+void number_namesakes(std::vector<StageSummary>& stages) {
   std::map<std::string, std::vector<StageSummary*>> namesakes;
-  for (StageSummary& stage : stages) {
-    const std::string& functor = profile.jobs[stage.jobs.front()].functor;
-    const bool parses = std::ranges::count(stage.spans, Profile::Activity::Parse, &Profile::Span::activity) > 0;
-    namesakes[functor.empty() ? (parses ? "(read)" : "(scan)") : functor_name(functor)].push_back(&stage);
-  }
+  for (StageSummary& stage : stages) namesakes[stage.name].push_back(&stage);
   for (const auto& [name, group] : namesakes) {
-    for (std::size_t i = 0; i < group.size(); ++i) {
-      group[i]->name = group.size() == 1 ? name : fmt::format("{} #{}", name, i + 1);
-    }
+    if (group.size() == 1) continue;
+    for (std::size_t i = 0; i < group.size(); ++i) group[i]->name = fmt::format("{} #{}", name, i + 1);
   }
 }
 
 }  // namespace
 
 std::vector<StageSummary> summarise(const Profile& profile) {
+  std::vector<bool> parses(profile.jobs.size());
+  for (const Profile::Span& span : profile.spans) {
+    if (span.job >= 0 && span.activity == Profile::Activity::Parse) parses.at(span.job) = true;
+  }
   std::vector<StageSummary> stages;
-  std::map<std::uint64_t, std::size_t> by_kind;
+  std::vector<std::size_t> stage_of_job;
+  std::map<std::pair<std::uint64_t, bool>, std::size_t> by_kind;
   for (int index = 0; index < std::ssize(profile.jobs); ++index) {
-    const auto [place, is_new] = by_kind.emplace(profile.jobs[index].kind, stages.size());
-    if (is_new) stages.emplace_back();
-    stages[place->second].jobs.push_back(index);
+    // Passes without a functor are all of one kind, whether they read a file or go over stored records.
+    const Profile::Job& job = profile.jobs[index];
+    const bool reads = job.functor.empty() && parses[index];
+    const auto [place, is_new] = by_kind.emplace(std::pair(job.kind, reads), stages.size());
+    if (is_new) stages.push_back({reads ? "(read)" : job.functor.empty() ? "(scan)" : functor_name(job.functor)});
+    stages[stage_of_job.emplace_back(place->second)].jobs.push_back(index);
   }
   for (const Profile::Span& span : profile.spans) {
-    if (span.job >= 0) stages[by_kind.at(profile.jobs.at(span.job).kind)].spans.push_back(span);
+    if (span.job >= 0) stages[stage_of_job.at(span.job)].spans.push_back(span);
   }
   for (StageSummary& stage : stages) add_up(profile, stage);
-  name_all(profile, stages);
+  number_namesakes(stages);
   return stages;
 }
 

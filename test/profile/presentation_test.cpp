@@ -70,7 +70,8 @@ TEST_CASE("the explanation groups passes, and leaves probes out", "[profile]") {
         "  - it is fastest\n"
         "  - both help (1 pass)\n"
         "move_things #2: 1 pass, 1 record, 2 ms, on host\n");
-  CHECK(explain({}).empty());
+  CHECK(explain({{}, {{.records = 5}, {.records = 7}}, {{Parse, "host", 1, 0, 0, 0}}, {}}) ==
+        "(scan): 1 pass, 5 records, 0 s, on host\n(read): 1 pass, 7 records, 0 s, on host\n");
 }
 
 TEST_CASE("the bottleneck is named", "[profile]") {
