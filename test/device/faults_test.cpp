@@ -16,7 +16,7 @@ using driver::Fault;
 using Answer = std::vector<std::int64_t>;
 using Job = Answer (*)(const Engine&);
 
-constexpr int records = 128;
+constexpr int records = 512;
 
 Answer table_job(const Engine& engine) {
   auto weigh = [](auto ctx, auto x, auto weights) { ctx.emit(x % 7, x * weights[x % 3]); };
@@ -26,7 +26,7 @@ Answer table_job(const Engine& engine) {
 /// Emits more than the first guess, so it is launched again.
 Answer emitting_job(const Engine& engine) {
   auto repeat = [](auto ctx, auto x) {
-    for (auto i : ctx.range(x % 9)) ctx.emit(x + i);
+    for (int i = 0; i < 4; ++i) ctx.emit(x + i);
   };
   return engine.range(records).map(repeat).to_dataset<std::int64_t>().collect();
 }
@@ -166,6 +166,38 @@ TEST_CASE("a fault while a named device starts or ends leaves the engine usable 
       [&] { REQUIRE(driver::counts().handles == handles); });
   for (const char* name : {"clCreateContext", "clCreateCommandQueue", "clBuildProgram", "clReleaseContext"}) {
     CHECK(failed.contains(name));
+  }
+}
+
+TEST_CASE("under auto a fault changes no answer, and a notice says that the device was benched", "[faults]") {
+  // A failure of these cannot be ignored, unlike that of a release or of loading a cached program.
+  const std::set<std::string> fatal{"clCreateContext",      "clCreateCommandQueue",   "clCreateBuffer",
+                                    "clSetKernelArg",       "clEnqueueNDRangeKernel", "clEnqueueReadBuffer",
+                                    "clEnqueueWriteBuffer", "clWaitForEvents"};
+  Backend backend = GENERATE(cpu_shape(4, 1, 1), gpu_shape());
+  const Job job = GENERATE(as<Job>{}, table_job, emitting_job, stateful_job);
+  // With every choice fixed, `tune` only brings the device in at once.
+  backend.options.kernel.jam = 1;
+  backend.options.kernel.group = 128;
+  const Answer right = job(Engine(host().options));
+  REQUIRE(job(Engine(backend.options)) == right);
+  backend.options.device = "auto";
+  backend.options.tune = true;
+  backend.options.threads = 2;  // or the host's own trial would take every block
+  const std::int64_t handles = driver::counts().handles;
+  CAPTURE(backend);
+  for (const Fault fault : {Fault::Once, Fault::Lost, Fault::Event}) {
+    // A device is benched at its first failure, so its loss differs only in the clearing up.
+    if (fault == Fault::Lost && job != table_job) continue;
+    auto trial = [&](const driver::Injection& injection) {
+      const Engine engine(in_one_split(backend.options));
+      REQUIRE(job(engine) == right);
+      if (injection.struck().empty()) REQUIRE(records_on(engine, device_kind()) > 0);
+      if (fatal.contains(injection.struck())) REQUIRE_THAT(notices(engine), ContainsSubstring("it is benched"));
+    };
+    CHECK(at_each_call(fault, trial, [&] {
+            REQUIRE(driver::counts().handles == handles);
+          }).contains("clEnqueueNDRangeKernel"));
   }
 }
 
