@@ -104,8 +104,6 @@ class Job {
       retire(ticket);
       issue_tickets();
     });
-    make_edge(loaded, place);
-    make_edge(prepared, commit);
 
     if (stage_.map) {
       auto hold = [&graph] {
@@ -118,6 +116,9 @@ class Job {
                             [&](const auto& split) { prepare.try_put(std::static_pointer_cast<Ticket>(split)); }, hold,
                             [this] { return is_stopped(); }});
     }
+    // An edge from a sequencer spawns a task, so nothing may throw between here and the wait.
+    make_edge(loaded, place);
+    make_edge(prepared, commit);
     issue_tickets();
     graph.wait_for_all();
   }

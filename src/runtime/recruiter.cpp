@@ -87,18 +87,20 @@ void Recruiter::hire_all() {
 
 /// What `step` returns. Under "auto", its failure settles the station's case and not the job's.
 bool Recruiter::attempt(Station& station, const std::function<bool()>& step) {
-  if (!runtime_.automatic()) return step();
   try {
     return step();
   } catch (const TraceError& error) {
-    if (crew_.is_verified()) {
+    if (!runtime_.automatic()) throw;
+ if (crew_.is_verified()) {
       runtime_.ledger().notice(fmt::format("a job ran without {}: {}", station.info().id, error.what()));
       reasons_[station.info().id] = "cannot run its kernel";
     } else {
       crew_.leave_to_host(error.what());
     }
   } catch (const DeviceError& error) {
-    crew_.bench(station, error);
+    station.forget_builds();  // the next job may find it well again
+ if (!runtime_.automatic()) throw;
+ crew_.bench(station, error);
   }
   return true;
 }

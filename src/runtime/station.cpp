@@ -20,14 +20,16 @@ Station::Station(std::unique_ptr<Device> device, Ledger& ledger, Recorder& recor
       feeders_(device_->slots()) {}
 
 Station::Build Station::build(const Trace& traced, const KernelTuning& tuning, bool cached_only) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (builds_.size() >= most_kernels) {
+    lock.unlock();
+    forget_builds();
+    lock.lock();
+  }
   Build earlier;
   if (const auto known = builds_.find({traced.fingerprint, tuning}); known != builds_.end()) {
     if (cached_only || !known->second.cached_only) return known->second.build;
     earlier = known->second.build;
-  }
-  if (builds_.size() >= most_kernels) {
-    std::erase_if(builds_, [](const auto& one) { return is_ready(one.second.build); });
   }
   auto work = [this, earlier, tuning, cached_only, program = traced.program] {
     if (!earlier.valid()) {
@@ -52,6 +54,11 @@ std::shared_ptr<const BuiltKernel> Station::build_now(const ir::Program& program
   history_.change<Startup>(
       0, [&](Startup& startup) { Startup::learn(cached_only ? startup.load : startup.compile, timed.seconds()); });
   return kernel;
+}
+
+void Station::forget_builds() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(builds_, [](const auto& one) { return is_ready(one.second.build); });
 }
 
 bool Station::has_begun(const Trace& traced, const KernelTuning& tuning) {

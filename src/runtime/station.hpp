@@ -29,6 +29,8 @@ class Station {
   Build build(const Trace& traced, const KernelTuning& tuning, bool cached_only);
   /// Whether `build` has been called for that kernel.
   bool has_begun(const Trace& traced, const KernelTuning& tuning);
+  /// Drops those that have ended, well or not.
+  void forget_builds();
   std::shared_ptr<Tuner> tuner(const Trace& traced);
 
   void post(std::function<void()> task) { feeders_.post(std::move(task)); }

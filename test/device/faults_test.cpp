@@ -153,7 +153,6 @@ TEST_CASE("on a named device a fault gives the right answer or DeviceError, and 
 TEST_CASE("a fault while a named device starts or ends leaves the engine usable and no handle behind", "[faults]") {
   const Backend backend = GENERATE(from_range(kernel_backends()));
   const Answer right = table_job(Engine(backend.options));
-  const Answer next = stateful_job(Engine(backend.options));
   const std::int64_t handles = driver::counts().handles;
   CAPTURE(backend);
   const auto failed = at_each_call(
@@ -161,7 +160,7 @@ TEST_CASE("a fault while a named device starts or ends leaves the engine usable 
       [&](const driver::Injection& injection) {
         const Engine engine(in_one_split(backend.options));
         require_right_or_device_error(right, injection, [&] { return table_job(engine); });
-        if (!injection.struck().empty()) REQUIRE(stateful_job(engine) == next);
+        if (!injection.struck().empty()) REQUIRE(table_job(engine) == right);
       },
       [&] { REQUIRE(driver::counts().handles == handles); });
   for (const char* name : {"clCreateContext", "clCreateCommandQueue", "clBuildProgram", "clReleaseContext"}) {
