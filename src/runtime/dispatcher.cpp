@@ -30,7 +30,10 @@ void Dispatcher::offer(const std::shared_ptr<Split>& split, const Selector::Outl
 }
 
 void Dispatcher::dispatch(std::unique_lock<std::mutex> lock, std::shared_ptr<Split> mapped) {
-  if (!ports_.is_stopped()) recruiter_.recruit(offered_ + outlook_.records, selector_.waiting() + outlook_.records);
+  if (!ports_.is_stopped() && !pending_.empty()) {
+    recruiter_.recruit(offered_ + outlook_.records, selector_.waiting() + outlook_.records,
+                       pending_.begin()->second.split->frame);
+  }
   const double now = clock_.seconds();
   std::vector<std::list<Running>::iterator> started;
   while (const auto part = selector_.next(now, outlook_)) {

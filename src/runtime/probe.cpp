@@ -47,7 +47,7 @@ void measure_for_profile(Runtime& runtime, const Stage& stage, Crew& crew, const
                          Profile::Job& job) {
   if (!stage.trace_map) return;
   try {
-    job.work = count_work(crew.trace(), stage);
+    job.work = count_work(crew.trace(), stage, specimen.frame);
     for (const Worker& worker : crew.workers()) {
       bool is_due = false;
       runtime.history().change<Experience>(job.kind, [&](Experience& kept) {

@@ -91,7 +91,7 @@ bool Recruiter::attempt(Station& station, const std::function<bool()>& step) {
     return step();
   } catch (const TraceError& error) {
     if (!runtime_.automatic()) throw;
- if (crew_.is_verified()) {
+    if (crew_.is_verified()) {
       runtime_.ledger().notice(fmt::format("a job ran without {}: {}", station.info().id, error.what()));
       reasons_[station.info().id] = "cannot run its kernel";
     } else {
@@ -99,8 +99,8 @@ bool Recruiter::attempt(Station& station, const std::function<bool()>& step) {
     }
   } catch (const DeviceError& error) {
     station.forget_builds();  // the next job may find it well again
- if (!runtime_.automatic()) throw;
- crew_.bench(station, error);
+    if (!runtime_.automatic()) throw;
+    crew_.bench(station, error);
   }
   return true;
 }
@@ -119,7 +119,7 @@ Outlay Recruiter::outlay_at(double per_record, std::int64_t records, std::int64_
   return {experience_, startup_, per_record, records, waiting, stage_.source().size() != Source::streamed};
 }
 
-void Recruiter::recruit(std::int64_t records, std::int64_t waiting) {
+void Recruiter::recruit(std::int64_t records, std::int64_t waiting, const Frame& sample) {
   if (crew_.is_host_only() || waiting == 0) return;
   for (std::size_t device = 1; device < crew_.workers().size(); ++device) tune(device, records, waiting);
   const Cost& on_host = selector_[Selector::host].cost;
@@ -134,7 +134,8 @@ void Recruiter::recruit(std::int64_t records, std::int64_t waiting) {
   if (!runtime_.has_drivers()) return;
   for (Station* station : stations) {
     if (settled_.contains(station) || crew_.is_host_only()) continue;
-    if (station->benched || attempt(*station, [&] { return consider(*station, outlay); })) settled_.insert(station);
+    if (station->benched || attempt(*station, [&] { return consider(*station, outlay, sample); }))
+      settled_.insert(station);
   }
   retry_host(outlay);
   if (experience_.is_looking && settled_.size() == stations.size()) {
@@ -164,11 +165,11 @@ void Recruiter::begin_looking(const Outlay& outlay) {
   if (!std::exchange(experience_.is_looking, true)) experience_.look_after = 2 * outlay.horizon();
 }
 
-Experience::Known Recruiter::guess(Station& station) {
-  const Work work = count_work(crew_.trace(), stage_);
+Experience::Known Recruiter::guess(Station& station, const Frame& sample) {
+  const Work work = count_work(crew_.trace(), stage_, sample);
   const Ceilings ceilings = station.device().ceilings(false);
   Experience::Known device{.cost = {}, .shares_cores = shares_cores(station)};
-  const double computing = work.operations / ceilings.operations +
+  const double computing = (work.operations - work.double_operations) / ceilings.operations +
                            (work.double_operations > 0 ? work.double_operations / ceilings.double_operations : 0);
   device.cost.held.mean = std::max(computing / hoped_efficiency, work.memory_bytes / ceilings.memory_bytes);
   device.cost.sent.mean =
@@ -176,7 +177,7 @@ Experience::Known Recruiter::guess(Station& station) {
   return device;
 }
 
-bool Recruiter::consider(Station& station, const Outlay& outlay) {
+bool Recruiter::consider(Station& station, const Outlay& outlay, const Frame& sample) {
   std::string_view& reason = reasons_[station.info().id];
   auto known = experience_.devices.find(station.key());
   const bool is_measured = known != experience_.devices.end() && known->second.cost.is_measured();
@@ -192,7 +193,7 @@ bool Recruiter::consider(Station& station, const Outlay& outlay) {
     // A CPU device has the host's cores, so it can only win by lanes.
     reason = "shares the host's cores, and would have no lanes for this functor";
     if (shares_cores(station) && !runs_in_lanes(crew_.trace().program)) return true;
-    known = experience_.devices.insert_or_assign(station.key(), guess(station)).first;
+    known = experience_.devices.insert_or_assign(station.key(), guess(station, sample)).first;
     reason = "could not beat the host, going by the functor's counts and its own ceilings";
     if (outlay.saving(known->second) <= 0) return true;
   }

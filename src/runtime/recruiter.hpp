@@ -14,8 +14,8 @@ class Recruiter {
   /// Waits for the kernels of devices that the user named, and throws if they cannot be built.
   Recruiter(Runtime& runtime, const Stage& stage, Crew& crew, Selector& selector);
 
-  /// Of the job's `records`, `waiting` have not started. It waits for nothing.
-  void recruit(std::int64_t records, std::int64_t waiting);
+  /// Of the job's `records`, `waiting` have not started; `sample` holds some. It waits for nothing.
+  void recruit(std::int64_t records, std::int64_t waiting, const Frame& sample);
 
   /// Adds a job that has succeeded to the history.
   void record(double seconds);
@@ -30,8 +30,8 @@ class Recruiter {
   void hire(Station& station, const std::shared_ptr<const BuiltKernel>& kernel, bool on_trial);
   bool wants_drivers(const Outlay& outlay);
   /// Returns whether the station needs no further thought in this job.
-  bool consider(Station& station, const Outlay& outlay);
-  Experience::Known guess(Station& station);
+  bool consider(Station& station, const Outlay& outlay, const Frame& sample);
+  Experience::Known guess(Station& station, const Frame& sample);
   void begin_looking(const Outlay& outlay);
   void retry_host(const Outlay& outlay);
   void tune(std::size_t device, std::int64_t records, std::int64_t waiting);
