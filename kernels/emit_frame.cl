@@ -1,12 +1,5 @@
 // The frame of a stage that emits records, in both shapes. Each work-item takes runs of records, and emits a run's
-// output in order into that run's own region. yoke/detail/region.hpp explains regions.
-typedef struct {
-  long first_record, end_record;
-  long rows_begin, rows, rows_end;
-  long pool, pool_end;
-  long index, index_slots;
-} Region;
-
+// output in order into that run's own region.
 kernel void yoke_map(long first, long count, global Region* regions, int keys,
                      global Control* control BUFFER_PARAMETERS) {
   for (long next = atomic_inc(&control->next_block); next < count; next = atomic_inc(&control->next_block)) {

@@ -32,6 +32,7 @@ foreach(suite IN LISTS suites)
     yoke_test(${suite} ${suite}_test)
   endif()
 endforeach()
+target_link_libraries(shuffle_test PRIVATE OpenCL::OpenCL)
 # Its own cl* functions stand between libyoke and the driver.
 target_sources(device_test PRIVATE device/driver.cpp)
 set_target_properties(device_test PROPERTIES ENABLE_EXPORTS ON)

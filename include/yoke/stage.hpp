@@ -94,12 +94,16 @@ struct Stage {
   std::function<void()> trace_map = {};
   std::function<void()> trace_clear = [] {};
   std::function<void()> trace_merge = [] {};
+  /// For a keyed stage, this and `trace_merge` act on emitted rows, as KeyedEmits says.
+  std::function<void()> trace_hash = [] {};
 
   /// Called once every record has been mapped.
   std::vector<std::function<void()>> on_success = {};
 
   const Source& source() const { return *ports.front().source; }
   std::int64_t table_bytes() const { return keys * slot.bytes; }
+  /// Whether each emitted row starts with a dense key, and only the rows of one key need keep their order.
+  bool emits_indexed() const { return emitted && keys > 0; }
 };
 
 /// An engine's threads, devices, caches and memory budget.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/hash.hpp"
+#include "compiler/emit_frame.hpp"
 #include "compiler/explore.hpp"
 #include "compiler/jam.hpp"
 #include "compiler/simplify.hpp"
@@ -28,7 +29,7 @@ constexpr int default_group = 128;
 std::uint64_t fingerprint(const Program& program) {
   std::vector<std::int64_t> words;
   for (const Buffer& buffer : program.buffers) words.insert(words.end(), {int(buffer.role), buffer.row_bytes});
-  for (const Function* function : {&program.map, &program.clear, &program.merge}) {
+  for (const Function* function : {&program.map, &program.clear, &program.merge, &program.hash}) {
     for (const Register& reg : function->registers) words.insert(words.end(), {int(reg.type), reg.elements});
     walk(function->body, [&](const Statement& s) {
       words.insert(words.end(), {int(s.op), s.result, s.immediate, s.offset, std::ssize(s.body),
@@ -132,6 +133,7 @@ Trace trace(const Stage& stage) {
   traced.program.map = explore(stage.trace_map, traced.shared);
   traced.program.clear = explore(stage.trace_clear, traced.shared);
   traced.program.merge = explore(stage.trace_merge, traced.shared);
+  traced.program.hash = explore(stage.trace_hash, traced.shared);
   for (const auto& entry : traced.shared.entries) buffers.push_back({Buffer::Role::Shared, entry.row_bytes});
   traced.fingerprint = fingerprint(traced.program);
   return traced;
@@ -151,10 +153,11 @@ void verify(Trace& traced, const Stage& stage) {
   ir::verify(traced.program.map, stage.trace_map, traced.shared);
   ir::verify(traced.program.clear, stage.trace_clear, traced.shared);
   ir::verify(traced.program.merge, stage.trace_merge, traced.shared);
+  ir::verify(traced.program.hash, stage.trace_hash, traced.shared);
 }
 
 Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_width) {
-  for (Function* function : {&program.map, &program.clear, &program.merge}) simplify(*function);
+  for (Function* function : {&program.map, &program.clear, &program.merge, &program.hash}) simplify(*function);
   const bool for_cpu = tuning.shape == KernelShape::Cpu;
   const Widened widened = for_cpu ? widen(program, tuning, vector_width) : Widened{};
   const bool in_lanes = widened.lanes.width > 1;
@@ -195,9 +198,11 @@ Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_widt
   }
   add_function("map_record(MAP_PARAMETERS)", one.text);
   if (in_lanes) add_function("map_lanes(MAP_PARAMETERS)", widened.body.text);
-  source += fmt::format("\n{}", kernel.emits_records ? kernels::emit_frame
-                                : for_cpu            ? kernels::cpu_frame
-                                                     : kernels::gpu_frame);
+  if (kernel.emits_records) {
+    source += '\n' + write_emit_frame(program, for_cpu);
+  } else {
+    source += fmt::format("\n{}", for_cpu ? kernels::cpu_frame : kernels::gpu_frame);
+  }
   return kernel;
 }
 

@@ -50,12 +50,14 @@ struct Function {
   }
 };
 
-/// One kernel. `map` runs per record; `clear` and `merge` run per key of the combiner's table.
+/// One kernel. `map` runs per record; `clear` and `merge` run per key of the combiner's table. In a keyed
+/// stage, `hash` and `merge` run per emitted row.
 struct Program {
   std::vector<Buffer> buffers;
   Function map;
   Function clear;
   Function merge;
+  Function hash = {};
 };
 
 inline int size_of(Type type) {

@@ -4,6 +4,7 @@
 
 #include <shared_mutex>
 
+#include "device/building_blocks.hpp"
 #include "device/device.hpp"
 #include "device/disk_cache.hpp"
 #include "device/opencl_discovery.hpp"
@@ -52,6 +53,12 @@ class OpenClDevice final : public Device {
   DeviceBuffer allocate(std::int64_t bytes) { return state_->pool.take(context(), bytes); }
   /// From source, and without the cache.
   std::shared_ptr<const DeviceProgram> compile(const std::string& source, const std::string& options);
+  /// Builds them the first time, as `build` does for the GPU shape. With `cached_only`, gives null rather than compile.
+  const BuildingBlocks* build_blocks(bool cached_only);
+  /// Only once they are built.
+  const BuildingBlocks& blocks() const { return *state_->blocks; }
+  /// The most work-items that a group of this kernel may have, as a power of two.
+  std::int64_t largest_group(const DeviceProgram& program, const char* kernel) const;
 
   const cl::Device& handle() const { return found_.handle; }
   const cl::Context& context();
@@ -74,6 +81,7 @@ class OpenClDevice final : public Device {
     cl::Context context;
     BufferPool pool;
     ResidentCache resident;
+    std::optional<BuildingBlocks> blocks;
     std::vector<std::unique_ptr<Queue>> idle_queues;
     /// Those that failed, or were given up and may still be running.
     std::vector<std::unique_ptr<Queue>> spent_queues;
@@ -81,7 +89,11 @@ class OpenClDevice final : public Device {
 
   /// Returns whether none is left.
   bool drop_spent_queues();
-  std::shared_ptr<const DeviceProgram> load(const std::string& key, const std::string& source);
+  std::string key_of(const std::string& source) const;
+  /// From the disk cache, or null.
+  std::shared_ptr<const DeviceProgram> load(const std::string& source);
+  /// After its first launches, so that the binary holds what a driver compiles only then.
+  void store(const DeviceProgram& program) const;
 
   const FoundDevice& found_;
   DeviceInfo info_;
@@ -92,7 +104,7 @@ class OpenClDevice final : public Device {
   DiskCache binaries_;
 
   std::shared_mutex room_;
-  std::mutex mutex_;  // for the context and the queues
+  std::mutex mutex_;  // for the context, the queues and the making of the blocks
   std::unique_ptr<State> state_;
 };
 

@@ -53,6 +53,8 @@ struct Call {
   std::int64_t global_size;
   std::int64_t local_size;
   std::vector<Argument> arguments = {};
+  /// False if it reads what an earlier launch left on the device, which no dump holds.
+  bool can_replay = true;
 };
 
 }  // namespace yoke

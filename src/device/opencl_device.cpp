@@ -139,8 +139,17 @@ std::shared_ptr<Queue> OpenClDevice::borrow_queue() {
           }};
 }
 
-std::shared_ptr<const DeviceProgram> OpenClDevice::load(const std::string& key, const std::string& source) {
-  const auto binary = binaries_.load(key);
+std::string OpenClDevice::key_of(const std::string& source) const {
+  return fmt::format("{}\n{}\n{}\n{}", info_.name, info_.driver, build_options(), source);
+}
+
+void OpenClDevice::store(const DeviceProgram& program) const {
+  const std::vector<unsigned char> binary = program.handle.getInfo<CL_PROGRAM_BINARIES>().front();
+  binaries_.store(key_of(program.source), {reinterpret_cast<const char*>(binary.data()), binary.size()});
+}
+
+std::shared_ptr<const DeviceProgram> OpenClDevice::load(const std::string& source) {
+  const auto binary = binaries_.load(key_of(source));
   if (!binary) return nullptr;
   const cl::Context& own = context();
   try {
@@ -163,21 +172,42 @@ std::shared_ptr<const DeviceProgram> OpenClDevice::compile(const std::string& so
   return program;
 }
 
+std::int64_t OpenClDevice::largest_group(const DeviceProgram& program, const char* kernel) const {
+  return power_of_two_below(static_cast<std::int64_t>(
+      cl::Kernel(program.handle, kernel).getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle())));
+}
+
+// Two threads may both build them. A lock would make one that asks only for the cache wait for the compiler.
+const BuildingBlocks* OpenClDevice::build_blocks(bool cached_only) {
+  if (const std::lock_guard lock(mutex_); state_->blocks) return &blocks();
+  const auto loaded = load(BuildingBlocks::source());
+  if (!loaded && cached_only) return nullptr;
+  const auto program = loaded ? loaded : compile(BuildingBlocks::source(), build_options());
+  const BuildingBlocks built(*this, program);
+  if (!loaded) {
+    auto warm_up = [&] { built.warm_up(*borrow_queue()); };
+    if (!try_in_room(warm_up)) in_all_room("a launch", warm_up);
+    store(*program);
+  }
+  const std::lock_guard lock(mutex_);
+  if (!state_->blocks) state_->blocks.emplace(built);
+  return &blocks();
+}
+
 std::shared_ptr<const BuiltKernel> OpenClDevice::build(const ir::Program& program, const KernelTuning& tuning,
                                                        bool cached_only) {
   const Kernel kernel = write_kernel(program, overruled(tuning, fixed_), vector_width());
   if (kernel.uses_double && !info_.has_double) {
     throw TraceError(fmt::format("the job computes in double, which {} ({}) lacks", info_.id, info_.name));
   }
-  const std::string key = fmt::format("{}\n{}\n{}\n{}", info_.name, info_.driver, build_options(), kernel.source);
   return guarded([&]() -> std::shared_ptr<const BuiltKernel> {
-    if (auto loaded = load(key, kernel.source)) return std::make_shared<OpenClKernel>(*this, program, kernel, loaded);
+    if (fixed_.shape == KernelShape::Gpu && build_blocks(cached_only) == nullptr) return nullptr;
+    if (auto loaded = load(kernel.source)) return std::make_shared<OpenClKernel>(*this, program, kernel, loaded);
     if (cached_only) return nullptr;
 
     const auto compiled = compile(kernel.source, build_options());
     auto ready = std::make_shared<OpenClKernel>(*this, program, kernel, compiled);
-    const std::vector<unsigned char> binary = compiled->handle.getInfo<CL_PROGRAM_BINARIES>().front();
-    binaries_.store(key, {reinterpret_cast<const char*>(binary.data()), binary.size()});
+    store(*compiled);
     return ready;
   });
 }

@@ -165,7 +165,7 @@ void run_dump(OpenClDevice& device, const Dump& dump, const std::vector<std::str
 std::string dump_build(const OpenClDevice& device, const DeviceProgram& program) { return save(device, program, {}); }
 
 std::string dump_launch(const OpenClDevice& device, std::span<const Call> calls) {
-  return calls.empty() ? "" : save(device, *calls.front().program, calls);
+  return calls.empty() || !calls.front().can_replay ? "" : save(device, *calls.front().program, calls);
 }
 
 Replay replay_launch(const std::string& path, const std::string& device) {

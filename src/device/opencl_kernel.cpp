@@ -1,6 +1,7 @@
 #include "device/opencl_kernel.hpp"
 
 #include "compiler/neighbours.hpp"
+#include "device/opencl_emits.hpp"
 
 namespace yoke {
 namespace {
@@ -22,11 +23,10 @@ OpenClKernel::OpenClKernel(OpenClDevice& device, ir::Program traced, Kernel kern
                            std::shared_ptr<const DeviceProgram> program)
     : device_(device), traced_(std::move(traced)), kernel_(std::move(kernel)), program_(std::move(program)) {
   if (has_gpu_shape()) {
-    const auto allowed =
-        cl::Kernel(program_->handle, kernel_name).getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device.handle());
     // A CPU driver keeps every item's arrays on one thread's stack.
     const std::int64_t fitting = (1 << 20) / std::max<std::int64_t>(kernel_.private_bytes, 1);
-    largest_group_ = static_cast<int>(power_of_two_below(std::min(static_cast<std::int64_t>(allowed), fitting)));
+    largest_group_ =
+        static_cast<int>(power_of_two_below(std::min(device.largest_group(*program_, kernel_name), fitting)));
     kernel_.tuning.group = std::min(kernel_.tuning.group, largest_group_);
   }
   auto warm_up = [&] { run(*device_.borrow_queue(), {}, {}); };
@@ -43,23 +43,27 @@ bool OpenClKernel::uses(int buffer) const {
   return std::ranges::count(kernel_.arguments, Kernel::Argument{buffer, Part::Memory}) > 0;
 }
 
-Call OpenClKernel::call_for(const Launch& launch, const DeviceBuffer& control) const {
-  const bool has_scratch = has_gpu_shape() && !kernel_.emits_records;
+Call OpenClKernel::table_call(const Launch& launch, const DeviceBuffer& control) const {
+  const bool has_scratch = has_gpu_shape();
   const std::int64_t table_bytes = std::max<std::int64_t>(launch.table_bytes, 1);
   const std::int64_t items =
       power_of_two_below(std::min<std::int64_t>(kernel_.tuning.group, scratch_per_group / table_bytes));
-  const std::int64_t per_group = kernel_.emits_records ? items : launch.block_records;
-  std::int64_t groups = std::min(divide_up(launch.count, per_group), device_.groups(launch.compute_units));
+  std::int64_t groups = std::min(divide_up(launch.count, launch.block_records), device_.groups(launch.compute_units));
   if (has_scratch) groups = std::min(groups, device_.largest_buffer() / 4 / (items * table_bytes));
   groups = std::max<std::int64_t>(groups, 1);
 
   Call call{program_, kernel_name, groups * items, items};
   auto pass = [&](const auto&... values) { (call.arguments.emplace_back(values), ...); };
   pass(cl_long{launch.first}, cl_long{launch.count});
-  if (kernel_.emits_records) pass(launch.tables);
-  if (!kernel_.emits_records) pass(cl_long{launch.block_records}, launch.tables, cl_long{launch.table_bytes});
+  pass(cl_long{launch.block_records}, launch.tables, cl_long{launch.table_bytes});
   pass(static_cast<cl_int>(launch.keys), control);
   if (has_scratch) pass(device_.allocate(groups * items * table_bytes));
+  return call;
+}
+
+Call OpenClKernel::call_for(const Launch& launch, const DeviceBuffer& control) const {
+  Call call = kernel_.emits_records ? emit_call(*this, launch, control) : table_call(launch, control);
+  auto pass = [&](const auto& value) { call.arguments.emplace_back(value); };
   for (const auto& [buffer, part] : kernel_.arguments) {
     const Bound bound = buffer < std::ssize(launch.buffers) ? launch.buffers[buffer] : Bound{};
     if (part == Part::Memory) pass(bound.memory);

@@ -43,6 +43,7 @@ class OpenClKernel final : public BuiltKernel {
   std::unique_ptr<Mapper> bind(const Stage& stage, const ir::SharedBuffers& shared) const override;
 
   OpenClDevice& device() const { return device_; }
+  const std::shared_ptr<const DeviceProgram>& program() const { return program_; }
   bool has_gpu_shape() const { return kernel_.tuning.shape == KernelShape::Gpu; }
   bool uses(int buffer) const;
 
@@ -50,6 +51,8 @@ class OpenClKernel final : public BuiltKernel {
   Ran run(Queue& queue, const Launch& launch, std::vector<Queue::Download> downloads) const;
 
  private:
+  /// With the arguments of the frame, and not yet the buffers.
+  Call table_call(const Launch& launch, const DeviceBuffer& control) const;
   Call call_for(const Launch& launch, const DeviceBuffer& control) const;
 
   OpenClDevice& device_;

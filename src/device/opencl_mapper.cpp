@@ -1,8 +1,8 @@
 // Running one split on an OpenCL device, in pieces if it does not fit.
 
 #include "base/views.hpp"
+#include "device/opencl_emits.hpp"
 #include "device/opencl_kernel.hpp"
-#include "device/regions.hpp"
 #include "yoke/stopwatch.hpp"
 
 namespace yoke {
@@ -11,7 +11,10 @@ namespace {
 class OpenClMapper final : public Mapper {
  public:
   OpenClMapper(const OpenClKernel& kernel, const Stage& stage, const ir::SharedBuffers& shared)
-      : kernel_(kernel), device_(kernel.device()), stage_(stage), regions_(stage) {
+      : kernel_(kernel),
+        device_(kernel.device()),
+        stage_(stage),
+        emitter_(stage.emitted ? make_emitter(kernel, stage) : nullptr) {
     auto upload = [&] {
       const auto queue = device_.borrow_queue();
       std::vector<Bound> buffers(shared.first_buffer);
@@ -96,30 +99,10 @@ class OpenClMapper final : public Mapper {
       }
     }
 
-    auto run = [&](const Launch& one, std::vector<Queue::Download> downloads) {
-      const auto [faulted, seconds] = kernel_.run(queue, one, std::move(downloads));
-      tally.kernel_seconds += seconds;
-      tally.faulted = faulted;
-      return !faulted;
-    };
-    if (!stage_.emitted) {
-      run(launch, outputs);
-      return;
-    }
-    // A GPU needs many short runs. They divide a block, so that no result depends on the splits.
-    const std::int64_t run_records =
-        kernel_.has_gpu_shape() ? power_of_two_below(piece.block_records / 256) : piece.block_records;
-    regions_.map(piece, run_records, [&](std::span<detail::Region> regions, std::span<std::byte> memory) {
-      const std::vector at_launch(regions.begin(), regions.end());
-      Launch emitting = launch;
-      emitting.count = std::ssize(regions);
-      emitting.buffers[Buffer::emitted] = {.memory = queue.output(memory), .origin = address_of(memory.data())};
-      emitting.tables = queue.copy_of(std::as_bytes(std::span(at_launch)));
-      std::vector<Queue::Download> downloads = outputs;
-      downloads.push_back({emitting.tables, std::as_writable_bytes(regions)});
-      downloads.push_back({emitting.buffers[Buffer::emitted].memory, memory});
-      return run(emitting, std::move(downloads));
-    });
+    const auto [faulted, seconds] =
+        emitter_ ? emitter_->map(queue, piece, launch, outputs) : kernel_.run(queue, launch, outputs);
+    tally.kernel_seconds += seconds;
+    tally.faulted = faulted;
   }
 
   void bind_input(Queue& queue, const Split& piece, int port, Launch& launch, Tally& tally) {
@@ -176,7 +159,7 @@ class OpenClMapper final : public Mapper {
   OpenClDevice& device_;
   const Stage& stage_;
   std::vector<Bound> buffers_;
-  RegionLauncher regions_;
+  std::unique_ptr<Emitter> emitter_;
   std::atomic<std::int64_t> most_blocks_ = std::numeric_limits<std::int64_t>::max();
   /// False once this job has needed the room of the resident records.
   std::atomic<bool> keeps_ = true;

@@ -96,7 +96,8 @@ void Queue::download(const Download& download) {
   for (std::size_t done = 0; done < download.to.size();) {
     const std::span<std::byte> target = device_.shares_memory() ? download.to : stage(download.to.size() - done);
     cl::Event event;
-    queue_.enqueueReadBuffer(download.from->memory, CL_FALSE, done, target.size(), target.data(), nullptr, &event);
+    queue_.enqueueReadBuffer(download.from->memory, CL_FALSE, download.offset + done, target.size(), target.data(),
+                             nullptr, &event);
     track(std::move(event), "a download");
     if (!device_.shares_memory()) {
       chunks_[current_].deliveries.emplace_back(target.data(), download.to.subspan(done, target.size()));
@@ -140,7 +141,9 @@ double Queue::run(std::span<const Call> calls, std::span<const Download> downloa
     const double running = watch.seconds();
     for (const Download& one : downloads) download(one);
     finish();
-    return device_.shares_memory() ? watch.seconds() : running;
+    const double seconds = device_.shares_memory() ? watch.seconds() : running;
+    seconds_run_ += seconds;
+    return seconds;
   } catch (const cl::Error& error) {
     clFinish(queue_());  // the caller's memory may go once this throws
     device_.fail(error, dump_launch(device_, calls));

@@ -24,6 +24,8 @@ class Queue {
   struct Download {
     DeviceBuffer from;
     std::span<std::byte> to;
+    /// The bytes of `from` that it skips.
+    std::int64_t offset = 0;
   };
 
   explicit Queue(OpenClDevice& device);
@@ -43,6 +45,8 @@ class Queue {
   double run(std::span<const Call> calls, std::span<const Download> downloads = {});
   /// Waits for the uploads. Only then may another queue use their buffers.
   void finish();
+  /// The sum of all that `run` has returned.
+  double seconds_run() const { return seconds_run_; }
 
   /// If set, it is asked before each launch and about every 2 ms of a wait.
   std::function<bool()> is_recalled;
@@ -86,6 +90,7 @@ class Queue {
   cl::CommandQueue queue_;
   std::deque<Command> pending_;
   std::size_t ended_ = 0;
+  double seconds_run_ = 0;
   /// What pending commands use.
   std::vector<DeviceBuffer> buffers_;
   std::vector<cl::Kernel> kernels_;

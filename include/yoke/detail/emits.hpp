@@ -248,6 +248,10 @@ class KeyedEmits {
     keyed.finish = [this](std::byte* row, RecordBuffer& results) {
       results.add(Result{key_of(row), fold_.result(NativePlace{row + slot_at})});
     };
+    if constexpr (traceable) {
+      stage.trace_hash = [] { hash_row(); };
+      stage.trace_merge = [this] { merge_row(); };
+    }
   }
 
   struct Native {
@@ -293,6 +297,23 @@ class KeyedEmits {
   template <class Then>
   static void when(const ir::Value<bool>& condition, const Then& then) {
     ir::when(condition, then, [] {});
+  }
+
+  /// The record is the place of a row. Stores its key's hash in the table.
+  static void hash_row() {
+    const ir::Place row{Buffer::emitted, ir::this_record()};
+    ir::Place{Buffer::table, 0}.store<std::uint64_t>(yoke::hash(row.load<K>(0)), 0);
+  }
+
+  /// The record and the first record are the places of two rows. If they have one key, merges the former into the
+  /// latter, and stores a 32-bit 0 in the table.
+  void merge_row() const {
+    const ir::Place row{Buffer::emitted, ir::this_record()};
+    const ir::Place earlier{Buffer::emitted, ir::Index(ir::define(ir::Op::First, ir::Type::I64))};
+    when(yoke::equal(earlier.load<K>(0), row.load<K>(0)), [&] {
+      fold_.merge(ir::Place{Buffer::emitted, earlier.row + slot_at}, ir::Place{Buffer::emitted, row.row + slot_at});
+      ir::Place{Buffer::table, 0}.store<std::uint32_t>(0U, 0);
+    });
   }
 
   /// Gives the place of the key's row, or 0, and of its entry in the index.

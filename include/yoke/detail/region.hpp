@@ -13,7 +13,8 @@
 
 namespace yoke::detail {
 
-/// As kernels/emit_frame.cl declares it. Places are host addresses within the buffer Buffer::emitted.
+/// As kernels/region.cl declares it. Places lie within the buffer Buffer::emitted: they are host addresses in the CPU
+/// shape, and offsets in the GPU shape.
 struct Region {
   std::int64_t first_record;
   std::int64_t end_record;

@@ -1,0 +1,89 @@
+#include "device/building_blocks.hpp"
+
+#include <fmt/format.h>
+
+#include "device/opencl.hpp"
+#include "kernels.hpp"
+
+namespace yoke {
+namespace {
+
+constexpr std::array kernel_names{"sum_chunks", "scan_chunks", "count_digits", "move_pairs"};
+
+// With these the sort takes 25 KB of local memory, of the 32 KB that every device has.
+constexpr int most_items = 256;
+constexpr int each = 7;
+constexpr int digit_bits = 4;
+constexpr int digits = 1 << digit_bits;
+
+/// One group scans so many tiles in less time than a second launch takes.
+constexpr std::int64_t least_scanned_tiles = 4;
+constexpr std::int64_t too_many = std::numeric_limits<cl_uint>::max();
+
+}  // namespace
+
+const std::string& BuildingBlocks::source() {
+  static const std::string text = fmt::format("#define MOST_ITEMS {}\n#define EACH {}\n#define DIGITS {}\n\n{}\n{}",
+                                              most_items, each, digits, kernels::scan, kernels::radix_sort);
+  return text;
+}
+
+BuildingBlocks::BuildingBlocks(OpenClDevice& device, std::shared_ptr<const DeviceProgram> program)
+    : device_(device), program_(std::move(program)), group_(most_items) {
+  if (const int fixed = device.fixed_tuning().group; fixed > 0) group_ = std::min(fixed, most_items);
+  for (const char* name : kernel_names) group_ = std::min(group_, device.largest_group(*program_, name));
+}
+
+void BuildingBlocks::warm_up(Queue& queue) const {
+  queue.run(scan_calls(device_.allocate(sizeof(cl_uint)), 0, {2, 0}));
+  Pairs none{0, nullptr, nullptr};
+  sort(queue, none, 1);
+}
+
+BuildingBlocks::Chunks BuildingBlocks::chunks_of(std::int64_t n, std::int64_t least_tiles) const {
+  const std::int64_t tile = group_ * each;
+  const std::int64_t size = tile * std::max(least_tiles, divide_up(n, tile * device_.groups(0)));
+  return {std::max<std::int64_t>(divide_up(n, size), 1), size};
+}
+
+Call BuildingBlocks::call(const char* kernel, std::int64_t groups, std::vector<Call::Argument> arguments) const {
+  return {program_, kernel, groups * group_, group_, std::move(arguments), false};
+}
+
+std::vector<Call> BuildingBlocks::scan_calls(const DeviceBuffer& counts, cl_long n, Chunks chunks) const {
+  if (chunks.groups == 1) return {call("scan_chunks", 1, {n, chunks.size, counts, nullptr})};
+  const DeviceBuffer sums = device_.allocate(4 * chunks.groups);
+  return {call("sum_chunks", chunks.groups, {n, chunks.size, counts, sums}),
+          call("scan_chunks", chunks.groups, {n, chunks.size, counts, sums})};
+}
+
+std::int64_t BuildingBlocks::scan(Queue& queue, const DeviceBuffer& counts, std::int64_t n) const {
+  cl_uint total = 0;
+  queue.run(scan_calls(counts, n, chunks_of(n, least_scanned_tiles)),
+            std::array{Queue::Download{counts, std::as_writable_bytes(std::span(&total, 1)), 4 * n}});
+  if (total == too_many) throw NoRoom{too_many};
+  return total;
+}
+
+void BuildingBlocks::sort(Queue& queue, Pairs& pairs, int bits) const {
+  const cl_long n = pairs.count;
+  if (n >= too_many) throw NoRoom{4 * n};
+  if (bits == 0) return;
+  const auto [groups, size] = chunks_of(n, 1);
+  const DeviceBuffer starts = device_.allocate(4 * (digits * groups + 1));
+  const std::vector<Call> scan = scan_calls(starts, digits * groups, chunks_of(digits * groups, least_scanned_tiles));
+
+  Pairs moved{n, device_.allocate(4 * n), device_.allocate(4 * n)};
+  std::vector<Call> calls;
+  for (int shift = 0; shift < bits; shift += digit_bits) {
+    const int mask = (1 << std::min(digit_bits, bits - shift)) - 1;
+    calls.push_back(call("count_digits", groups, {n, size, shift, mask, pairs.keys, starts}));
+    calls.insert(calls.end(), scan.begin(), scan.end());
+    calls.push_back(call("move_pairs", groups,
+                         {n, size, shift, mask, starts, pairs.keys, pairs.payloads, moved.keys, moved.payloads}));
+    std::swap(pairs, moved);
+  }
+  queue.run(calls);
+}
+
+}  // namespace yoke
