@@ -151,9 +151,9 @@ bool runs_in_lanes(const Program& program) { return !is_irregular(program) && la
 
 void verify(Trace& traced, const Stage& stage) {
   ir::verify(traced.program.map, stage.trace_map, traced.shared);
+  if (stage.keyed) return;  // its other functions hold none of the user's code that `map` does not
   ir::verify(traced.program.clear, stage.trace_clear, traced.shared);
   ir::verify(traced.program.merge, stage.trace_merge, traced.shared);
-  ir::verify(traced.program.hash, stage.trace_hash, traced.shared);
 }
 
 Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_width) {

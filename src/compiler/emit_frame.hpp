@@ -6,6 +6,13 @@
 
 namespace yoke {
 
+/// In the GPU shape a keyed stage sorts its rows by their block and so many bits of their hash. A work-item of the
+/// kernel `yoke_merge` then merges a stretch of so many rows.
+inline constexpr int sorted_hash_bits = 16;
+inline constexpr int merged_stretch = 64;
+
+inline bool is_keyed(const ir::Program& program) { return !program.hash.body.empty(); }
+
 /// What follows `map_record` in the source of a stage that emits records.
 std::string write_emit_frame(const ir::Program& program, bool for_cpu);
 

@@ -8,7 +8,8 @@
 namespace yoke {
 namespace {
 
-constexpr std::array kernel_names{"sum_chunks", "scan_chunks", "count_digits", "move_pairs"};
+constexpr std::array kernel_names{"sum_chunks", "scan_chunks", "count_digits",
+                                  "move_pairs", "list_rows",   "gather_rows"};
 
 // With these the sort takes 25 KB of local memory, of the 32 KB that every device has.
 constexpr int most_items = 256;
@@ -18,13 +19,16 @@ constexpr int digits = 1 << digit_bits;
 
 /// One group scans so many tiles in less time than a second launch takes.
 constexpr std::int64_t least_scanned_tiles = 4;
+/// The most items that copy one row: a warp.
+constexpr std::int64_t largest_team = 32;
 constexpr std::int64_t too_many = std::numeric_limits<cl_uint>::max();
 
 }  // namespace
 
 const std::string& BuildingBlocks::source() {
-  static const std::string text = fmt::format("#define MOST_ITEMS {}\n#define EACH {}\n#define DIGITS {}\n\n{}\n{}",
-                                              most_items, each, digits, kernels::scan, kernels::radix_sort);
+  static const std::string text =
+      fmt::format("#define MOST_ITEMS {}\n#define EACH {}\n#define DIGITS {}\n\n{}", most_items, each, digits,
+                  fmt::join(std::array{kernels::scan, kernels::radix_sort, kernels::region, kernels::compact}, "\n"));
   return text;
 }
 
@@ -36,14 +40,20 @@ BuildingBlocks::BuildingBlocks(OpenClDevice& device, std::shared_ptr<const Devic
 
 void BuildingBlocks::warm_up(Queue& queue) const {
   queue.run(scan_calls(device_.allocate(sizeof(cl_uint)), 0, {2, 0}));
-  Pairs none{0, nullptr, nullptr};
+  Pairs none;
   sort(queue, none, 1);
+  list_rows(queue, {}, {}, {});
+  gather_rows(queue, {}, 0, {});
 }
 
 BuildingBlocks::Chunks BuildingBlocks::chunks_of(std::int64_t n, std::int64_t least_tiles) const {
   const std::int64_t tile = group_ * each;
   const std::int64_t size = tile * std::max(least_tiles, divide_up(n, tile * device_.groups(0)));
   return {std::max<std::int64_t>(divide_up(n, size), 1), size};
+}
+
+std::int64_t BuildingBlocks::groups_for(std::int64_t tasks) const {
+  return std::clamp<std::int64_t>(divide_up(tasks, group_), 1, device_.groups(0));
 }
 
 Call BuildingBlocks::call(const char* kernel, std::int64_t groups, std::vector<Call::Argument> arguments) const {
@@ -84,6 +94,22 @@ void BuildingBlocks::sort(Queue& queue, Pairs& pairs, int bits) const {
     std::swap(pairs, moved);
   }
   queue.run(calls);
+}
+
+void BuildingBlocks::list_rows(Queue& queue, const Regions& regions, const Rows& rows, const Pairs& pairs) const {
+  queue.run(std::array{call("list_rows", groups_for(rows.count),
+                            {rows.count, regions.runs, regions.starts, regions.regions, rows.memory, rows.bytes,
+                             rows.view_at, rows.places, rows.pool_starts, pairs.keys, pairs.payloads})});
+}
+
+void BuildingBlocks::gather_rows(Queue& queue, const Rows& rows, std::int64_t wanted, std::span<std::byte> host) const {
+  const std::int64_t mean_bytes = std::ssize(host) / std::max<std::int64_t>(wanted, 1);
+  const auto team = static_cast<cl_int>(std::min({power_of_two_below(mean_bytes / 4), largest_team, group_}));
+  const DeviceBuffer out = queue.output(host);
+  queue.run(std::array{call("gather_rows", groups_for(rows.count * team),
+                            {rows.count, team, rows.memory, rows.bytes, rows.view_at, rows.places, rows.order,
+                             rows.targets, rows.pool_starts, out, wanted * rows.bytes})},
+            std::array{Queue::Download{out, host}});
 }
 
 }  // namespace yoke

@@ -1,6 +1,7 @@
 #include "device/opencl_emits.hpp"
 
 #include "base/views.hpp"
+#include "device/gpu_emitter.hpp"
 #include "device/regions.hpp"
 
 namespace yoke {
@@ -13,9 +14,6 @@ class CpuEmitter final : public Emitter {
 
   OpenClKernel::Ran map(Queue& queue, Split& piece, Launch launch,
                         const std::vector<Queue::Download>& outputs) override {
-    // A GPU needs many short runs. They divide a block, so that no result depends on the splits.
-    const std::int64_t run_records =
-        kernel_.has_gpu_shape() ? power_of_two_below(piece.block_records / 256) : piece.block_records;
     double seconds = 0;
     auto run = [&](std::span<detail::Region> regions, std::span<std::byte> memory) {
       const std::vector at_launch(regions.begin(), regions.end());
@@ -30,7 +28,7 @@ class CpuEmitter final : public Emitter {
       seconds += ran.seconds;
       return !ran.faulted;
     };
-    const bool is_sound = regions_.map(piece, run_records, run);
+    const bool is_sound = regions_.map(piece, run);
     return {!is_sound, seconds};
   }
 
@@ -42,18 +40,18 @@ class CpuEmitter final : public Emitter {
 }  // namespace
 
 std::unique_ptr<Emitter> make_emitter(const OpenClKernel& kernel, const Stage& stage) {
+  if (kernel.has_gpu_shape()) return make_gpu_emitter(kernel, stage);
   return std::make_unique<CpuEmitter>(kernel, stage);
 }
 
 Call emit_call(const OpenClKernel& kernel, const Launch& launch, const DeviceBuffer& control) {
   const std::int64_t items = power_of_two_below(kernel.tuning().group);
-  const std::int64_t groups =
-      std::clamp<std::int64_t>(divide_up(launch.count, items), 1, kernel.device().groups(launch.compute_units));
-  return {kernel.program(),
-          "yoke_map",
-          groups * items,
-          items,
-          {cl_long{launch.first}, cl_long{launch.count}, launch.tables, static_cast<cl_int>(launch.keys), control}};
+  const std::int64_t groups = std::clamp<std::int64_t>(divide_up(launch.count, items * launch.per_item), 1,
+                                                       kernel.device().groups(launch.compute_units));
+  Call call{kernel.program(), launch.kernel, groups * items, items, launch.frame, launch.can_replay};
+  call.arguments.insert(call.arguments.begin(), {cl_long{launch.first}, cl_long{launch.count}, launch.tables,
+                                                 static_cast<cl_int>(launch.keys), control});
+  return call;
 }
 
 }  // namespace yoke

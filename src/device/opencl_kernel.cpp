@@ -1,7 +1,7 @@
 #include "device/opencl_kernel.hpp"
 
 #include "compiler/neighbours.hpp"
-#include "device/opencl_emits.hpp"
+#include "device/gpu_emitter.hpp"
 
 namespace yoke {
 namespace {
@@ -22,14 +22,18 @@ struct Control {
 OpenClKernel::OpenClKernel(OpenClDevice& device, ir::Program traced, Kernel kernel,
                            std::shared_ptr<const DeviceProgram> program)
     : device_(device), traced_(std::move(traced)), kernel_(std::move(kernel)), program_(std::move(program)) {
+  const std::vector<Launch> idle =
+      has_gpu_shape() && kernel_.emits_records ? idle_gpu_emit_launches(traced_) : std::vector<Launch>(1);
   if (has_gpu_shape()) {
     // A CPU driver keeps every item's arrays on one thread's stack.
-    const std::int64_t fitting = (1 << 20) / std::max<std::int64_t>(kernel_.private_bytes, 1);
-    largest_group_ =
-        static_cast<int>(power_of_two_below(std::min(device.largest_group(*program_, kernel_name), fitting)));
+    std::int64_t fitting = (1 << 20) / std::max<std::int64_t>(kernel_.private_bytes, 1);
+    for (const Launch& launch : idle) fitting = std::min(fitting, device.largest_group(*program_, launch.kernel));
+    largest_group_ = static_cast<int>(power_of_two_below(fitting));
     kernel_.tuning.group = std::min(kernel_.tuning.group, largest_group_);
   }
-  auto warm_up = [&] { run(*device_.borrow_queue(), {}, {}); };
+  auto warm_up = [&] {
+    for (const Launch& launch : idle) run(*device_.borrow_queue(), launch, {});
+  };
   if (!device_.try_in_room(warm_up)) device_.in_all_room("a launch", warm_up);
 }
 

@@ -25,6 +25,14 @@ struct Launch {
   DeviceBuffer tables = nullptr;
   /// By buffer number. Those beyond its end are null.
   std::vector<Bound> buffers = {};
+
+  // For a stage that emits records in the GPU shape.
+  const char* kernel = "yoke_map";
+  /// The frame's arguments after `control`.
+  std::vector<Call::Argument> frame = {};
+  /// How much of `count` is work for one item.
+  std::int64_t per_item = 1;
+  bool can_replay = true;
 };
 
 class OpenClKernel final : public BuiltKernel {

@@ -16,10 +16,6 @@ struct Run {
   std::int64_t pool_bytes;
 };
 
-std::int64_t with_margin(double each, std::int64_t records) {
-  return static_cast<std::int64_t>(1.3 * each * static_cast<double>(records));
-}
-
 /// Places the runs' regions from the address `at` on, and moves `at` past them.
 std::vector<Region> lay_out(const Stage& stage, const std::vector<Run>& runs, std::int64_t& at) {
   auto take = [&](std::int64_t bytes) { return std::exchange(at, at + round_up(bytes, 8)); };
@@ -38,18 +34,17 @@ std::vector<Region> lay_out(const Stage& stage, const std::vector<Run>& runs, st
 
 }  // namespace
 
-bool RegionLauncher::map(Split& split, std::int64_t run_records, const Launch& launch) {
+bool RegionLauncher::map(Split& split, const Launch& launch) {
   const std::int64_t row_bytes = std::max<std::int64_t>(stage_.emitted->bytes, 1);
   std::vector<Run> runs;
-  for (std::int64_t first = 0; first < split.frame.count; first += run_records) {
-    const std::int64_t count = std::min(run_records, split.frame.count - first);
-    runs.push_back(
-        {runs.size(), first, count, 2 + with_margin(rows_per_record_, count), with_margin(pool_per_record_, count)});
+  for (std::int64_t first = 0; first < split.frame.count; first += split.block_records) {
+    const std::int64_t count = std::min(split.block_records, split.frame.count - first);
+    runs.push_back({runs.size(), first, count, guess_.rows(count), guess_.pool_bytes(count)});
   }
   split.emitted.assign(runs.size(), {});
 
-  double rows = 0;
-  double pool_bytes = 0;
+  std::int64_t rows = 0;
+  std::int64_t pool_bytes = 0;
   while (!runs.empty()) {
     std::int64_t bytes = 0;
     lay_out(stage_, runs, bytes);
@@ -71,13 +66,12 @@ bool RegionLauncher::map(Split& split, std::int64_t run_records, const Launch& l
       }
       split.emitted[used.number] = {
           {memory, pointer(region.rows_begin)}, used.rows, {pointer(pool_begin), pointer(region.pool)}};
-      rows += static_cast<double>(used.rows);
-      pool_bytes += static_cast<double>(used.pool_bytes);
+      rows += used.rows;
+      pool_bytes += used.pool_bytes;
     }
     runs = std::move(again);
   }
-  rows_per_record_ = rows / static_cast<double>(split.frame.count);
-  pool_per_record_ = pool_bytes / static_cast<double>(split.frame.count);
+  guess_.learn(split.frame.count, rows, pool_bytes);
   return true;
 }
 

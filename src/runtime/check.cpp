@@ -1,6 +1,7 @@
 #include "runtime/check.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "base/views.hpp"
 #include "yoke/detail/key_table.hpp"
@@ -52,7 +53,19 @@ bool same_rows(const Layout& layout, const std::byte* a, const std::byte* b, std
   });
 }
 
-/// All that a split emitted. Devices combine over different runs of records, so equal keys are merged first.
+Records by_dense_key(const Layout& layout, const Records& pairs) {
+  std::multimap<int, const std::byte*> order;
+  for (std::int64_t i = 0; i < pairs.count; ++i) {
+    const std::byte* pair = pairs.rows.get() + i * layout.bytes;
+    order.emplace(*reinterpret_cast<const int*>(pair), pair);
+  }
+  RecordBuffer sorted(layout);
+  for (const auto& [key, pair] : order) sorted.add_rows(pair, 1);
+  return sorted.release();
+}
+
+/// All that a split emitted. Devices combine over different runs of records, so equal keys are merged first; and some
+/// sort by dense keys.
 Records all_emitted(const Stage& stage, const Layout& layout, const Split& split) {
   detail::KeyTable all(layout);
   for (const Records& records : split.emitted) {
@@ -62,7 +75,7 @@ Records all_emitted(const Stage& stage, const Layout& layout, const Split& split
       all.rows.add_rows(records.rows.get(), records.count);
     }
   }
-  return all.rows.release();
+  return stage.emits_indexed() ? by_dense_key(layout, all.rows.view()) : all.rows.release();
 }
 
 bool same_output(const Stage& stage, const Split& a, const Split& b) {

@@ -87,6 +87,8 @@ void count(std::string_view name, bool gave_event, Result result, const std::tup
     ++counts.buffers_created;
   } else if constexpr (std::is_same_v<Tuple, boost::callable_traits::args_t<decltype(clEnqueueWriteBuffer)>>) {
     counts.uploaded_bytes += static_cast<std::int64_t>(std::get<4>(arguments));
+  } else if constexpr (std::is_same_v<Tuple, boost::callable_traits::args_t<decltype(clEnqueueReadBuffer)>>) {
+    counts.downloaded_bytes += static_cast<std::int64_t>(std::get<4>(arguments));
   } else if constexpr (std::is_same_v<Tuple, boost::callable_traits::args_t<decltype(clEnqueueNDRangeKernel)>>) {
     ++counts.launches;
     counts.group_size = static_cast<std::int64_t>(*std::get<5>(arguments));

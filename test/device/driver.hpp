@@ -44,6 +44,7 @@ struct Counts {
   std::int64_t handles = 0;
   std::int64_t buffers_created = 0;
   std::int64_t uploaded_bytes = 0;
+  std::int64_t downloaded_bytes = 0;
   std::int64_t launches = 0;
   /// Of the last launch.
   std::int64_t groups = 0;

@@ -31,6 +31,16 @@ Answer emitting_job(const Engine& engine) {
   return engine.range(records).map(repeat).to_dataset<std::int64_t>().collect();
 }
 
+/// In the GPU shape, most of its kernels read what an earlier one wrote.
+Answer keyed_job(const Engine& engine) {
+  auto scatter = [](auto ctx, auto x) { ctx.emit(x % 7, x); };
+  Answer answer;
+  engine.range(records).map(scatter).reduce_by_key<std::int64_t>(sum<std::int64_t>).for_each([&](const auto& pair) {
+    answer.insert(answer.end(), {pair.key, pair.value});
+  });
+  return answer;
+}
+
 /// Its answer ends with the state and the counter. If it fails, it must have changed neither.
 Answer stateful_job(const Engine& engine) {
   const State<std::int64_t> state(records, 5);
@@ -133,7 +143,7 @@ TEST_CASE("a fault while a kernel is compiled is a DeviceError, and leaves no ha
 
 TEST_CASE("on a named device a fault gives the right answer or DeviceError, and the engine goes on", "[faults]") {
   const Backend backend = GENERATE(from_range(kernel_backends()));
-  const Job job = GENERATE(as<Job>{}, table_job, emitting_job, stateful_job);
+  const Job job = GENERATE(as<Job>{}, table_job, emitting_job, keyed_job, stateful_job);
   const Answer right = job(Engine(host().options));
   const std::int64_t handles = driver::counts().handles;
   CAPTURE(backend);

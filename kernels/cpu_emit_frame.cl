@@ -1,4 +1,4 @@
-// The frame of a stage that emits records, in both shapes. Each work-item takes runs of records, and emits a run's
+// The CPU shape of a stage that emits records. Each work-item takes runs of records, and emits a run's
 // output in order into that run's own region.
 kernel void yoke_map(long first, long count, global Region* regions, int keys,
                      global Control* control BUFFER_PARAMETERS) {
