@@ -13,7 +13,10 @@ struct DeviceInfo {
   std::string driver = {};
   int compute_units = 0;
   std::int64_t memory = 0;
+  /// Without it, kernels emulate double in integers.
   bool has_double = true;
+  /// An OpenCL device's version and limits, in words.
+  std::string limits = {};
 };
 
 /// The most that a device does in a second.

@@ -54,6 +54,8 @@ struct EngineOptions {
   std::int64_t device_memory = 0;
   /// Copies buffers as for a discrete GPU, even to a device that shares the host's memory.
   bool copy_buffers = false;
+  /// Treats every OpenCL device as one without double precision, whose kernels emulate it in integers.
+  bool hide_double = false;
   KernelTuning kernel = {};
   /// Tries every tuning of each kernel as early as it can, not only once that would pay.
   bool tune = false;

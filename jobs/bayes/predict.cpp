@@ -77,9 +77,8 @@ void normalise(const auto& ctx, const auto& highest, auto& scores) {
 Dataset<BayesPrediction> classify(const auto& examples, const auto& features, const BayesModel& model,
                                   bool with_probabilities) {
   const Terms model_terms(model);
-  const int model_shown = with_probabilities ? model_terms.weights.columns() : 0;
   auto by = [&](const auto& add) {
-    auto predict = [add](auto ctx, auto example, auto features_of, auto terms, auto shown) {
+    auto predict = [add, with_probabilities](auto ctx, auto example, auto features_of, auto terms) {
       auto scores = ctx.array(terms.weights.columns(), 0.0);
       bayes::score(ctx, example, features_of, terms, add, scores);
       auto best = bayes::likeliest(ctx, scores);
@@ -87,12 +86,12 @@ Dataset<BayesPrediction> classify(const auto& examples, const auto& features, co
         for (auto c : ctx.range(scores.size())) scores[c] = terms.log_priors[c];
         best = bayes::likeliest(ctx, scores);
       });
-      ctx.when(shown > 0, [&] { bayes::normalise(ctx, ctx.var(scores[best]), scores); });
+      // Compiled in, so that labels alone need no exp, which a device without double lacks.
+      if (with_probabilities) bayes::normalise(ctx, ctx.var(scores[best]), scores);
       const auto& [label, content] = example;
-      ctx.emit(yoke::make<BayesPrediction>(label, best, scores.slice(0, shown)));
+      ctx.emit(yoke::make<BayesPrediction>(label, best, scores.slice(0, with_probabilities ? scores.size() : 0)));
     };
-    return examples.map(predict, broadcast(features), broadcast(model_terms), broadcast(model_shown))
-        .template to_dataset<BayesPrediction>();
+    return examples.map(predict, broadcast(features), broadcast(model_terms)).template to_dataset<BayesPrediction>();
   };
   return model.kind == BayesKind::Gaussian ? by(add_normal) : by(add_linear);
 }

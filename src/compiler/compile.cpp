@@ -10,6 +10,7 @@
 #include "compiler/explore.hpp"
 #include "compiler/jam.hpp"
 #include "compiler/simplify.hpp"
+#include "compiler/soft_double.hpp"
 #include "compiler/verify.hpp"
 #include "compiler/writer.hpp"
 #include "kernels.hpp"
@@ -156,14 +157,19 @@ void verify(Trace& traced, const Stage& stage) {
   ir::verify(traced.program.merge, stage.trace_merge, traced.shared);
 }
 
-Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_width) {
+Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_width, bool has_double) {
   for (Function* function : {&program.map, &program.clear, &program.merge, &program.hash}) simplify(*function);
   const bool for_cpu = tuning.shape == KernelShape::Cpu;
-  const Widened widened = for_cpu ? widen(program, tuning, vector_width) : Widened{};
+  const bool needs_double = uses_double(program.map) || uses_double(program.clear) || uses_double(program.merge);
+  const bool emulates_double = needs_double && !has_double;
+  const Widened widened = for_cpu && !emulates_double ? widen(program, tuning, vector_width) : Widened{};
   const bool in_lanes = widened.lanes.width > 1;
 
   Function single = program.map;
   const int factor = in_lanes ? widened.jam : jam(single, tuning, false);
+  if (emulates_double) {
+    for (Function* function : {&single, &program.clear, &program.merge, &program.hash}) lower_doubles(*function);
+  }
   const WrittenBody one = write_body(single, program.buffers, {});
   if (one.private_bytes > private_bytes_limit) {
     throw TraceError(fmt::format("the functor's local arrays take {} bytes, and a kernel may have {}",
@@ -176,10 +182,11 @@ Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_widt
       .tuning = for_cpu ? KernelTuning{tuning.shape, widened.lanes.width, widened.lanes.packets, factor}
                         : KernelTuning{tuning.shape, 0, 0, factor, tuning.group > 0 ? tuning.group : default_group},
       .private_bytes = one.private_bytes + widened.body.private_bytes,
-      .uses_double = uses_double(program.map) || uses_double(program.merge),
+      .emulates_double = emulates_double,
       .emits_records = emits_records(program)};
   std::string& source = kernel.source;
-  if (kernel.uses_double) source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+  if (needs_double)
+    source += emulates_double ? kernels::soft_double : "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   source += define_arguments(program, kernel.arguments);
   if (in_lanes)
     source += fmt::format("#define WIDTH {}\n#define PACKETS {}\n", widened.lanes.width, widened.lanes.packets);

@@ -48,11 +48,12 @@ struct Kernel {
   /// With every choice settled that its shape has. Writing it again with these gives the same source.
   KernelTuning tuning;
   std::int64_t private_bytes;
-  bool uses_double;
+  bool emulates_double;
   bool emits_records;
 };
 
 /// `tuning.shape` must be set; its other zeros are chosen here. `vector_width` counts the device's float lanes.
-Kernel write_kernel(ir::Program program, const KernelTuning& tuning, int vector_width);
+/// Without `has_double`, a program that uses double emulates it, one record at a time.
+Kernel write_kernel(ir::Program program, const KernelTuning& tuning, int vector_width, bool has_double);
 
 }  // namespace yoke

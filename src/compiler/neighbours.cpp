@@ -43,7 +43,7 @@ std::vector<KernelTuning> neighbours_of(const Program& program, const Kernel& ke
       if (fixed.packets != 0) tuning.packets = fixed.packets;
       if (fixed.jam != 0) tuning.jam = fixed.jam;
       try {
-        const KernelTuning settled = write_kernel(program, tuning, vector_width).tuning;
+        const KernelTuning settled = write_kernel(program, tuning, vector_width, !kernel.emulates_double).tuning;
         if (settled.*choice == value) found.push_back(settled);
       } catch (const TraceError&) {
         continue;  // its arrays would not fit

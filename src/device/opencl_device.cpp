@@ -44,6 +44,10 @@ OpenClDevice::OpenClDevice(const FoundDevice& found, const EngineOptions& option
           options.device_memory > 0 ? std::min(options.device_memory, info_.memory) : info_.memory / 4 * 3,
           found.largest_buffer)) {
   if (fixed_.shape == KernelShape::OfDevice) fixed_.shape = info_.kind == "cpu" ? KernelShape::Cpu : KernelShape::Gpu;
+  if (options.hide_double) {
+    info_.has_double = false;
+    info_.driver += " without fp64";  // so that its speeds are remembered apart
+  }
 }
 
 OpenClDevice::~OpenClDevice() {
@@ -196,10 +200,7 @@ const BuildingBlocks* OpenClDevice::build_blocks(bool cached_only) {
 
 std::shared_ptr<const BuiltKernel> OpenClDevice::build(const ir::Program& program, const KernelTuning& tuning,
                                                        bool cached_only) {
-  const Kernel kernel = write_kernel(program, overruled(tuning, fixed_), vector_width());
-  if (kernel.uses_double && !info_.has_double) {
-    throw TraceError(fmt::format("the job computes in double, which {} ({}) lacks", info_.id, info_.name));
-  }
+  const Kernel kernel = write_kernel(program, overruled(tuning, fixed_), vector_width(), info_.has_double);
   return guarded([&]() -> std::shared_ptr<const BuiltKernel> {
     if (fixed_.shape == KernelShape::Gpu && build_blocks(cached_only) == nullptr) return nullptr;
     if (auto loaded = load(kernel.source)) return std::make_shared<OpenClKernel>(*this, program, kernel, loaded);

@@ -10,6 +10,12 @@
 namespace yoke {
 namespace {
 
+std::string limits_of(const cl::Device& device) {
+  return fmt::format("{}, buffers to {} MiB, {} KiB of local memory, groups to {} items",
+                     device.getInfo<CL_DEVICE_VERSION>(), device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() >> 20,
+                     device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() >> 10, device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
+}
+
 FoundDevice describe(const cl::Platform& platform, cl::Device device, const std::vector<FoundDevice>& earlier) {
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   const std::string kind = (type & CL_DEVICE_TYPE_GPU) != 0   ? "gpu"
@@ -22,7 +28,8 @@ FoundDevice describe(const cl::Platform& platform, cl::Device device, const std:
                         platform.getInfo<CL_PLATFORM_NAME>() + ' ' + device.getInfo<CL_DRIVER_VERSION>(),
                         static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
                         static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
-                        device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos};
+                        device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
+                        limits_of(device)};
   const auto largest = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   const auto width = static_cast<int>(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>());
   const bool divides_exactly =

@@ -13,6 +13,8 @@ namespace {
 constexpr double worth_launching = 0.001;
 /// A driver and its compiler would dwarf a smaller budget.
 constexpr std::int64_t memory_for_opencl = 256 << 20;
+/// About the integer instructions of one operation in kernels/soft_double.cl.
+constexpr double emulated_double_cost = 150;
 /// The share of its ceilings at which a kernel that has never run is taken to work.
 constexpr double hoped_efficiency = 0.4;
 
@@ -169,8 +171,10 @@ Experience::Known Recruiter::guess(Station& station, const Frame& sample) {
   const Work work = count_work(crew_.trace(), stage_, sample);
   const Ceilings ceilings = station.device().ceilings(false);
   Experience::Known device{.cost = {}, .shares_cores = shares_cores(station)};
-  const double computing = (work.operations - work.double_operations) / ceilings.operations +
-                           (work.double_operations > 0 ? work.double_operations / ceilings.double_operations : 0);
+  const double double_ceiling =
+      ceilings.double_operations > 0 ? ceilings.double_operations : ceilings.operations / emulated_double_cost;
+  const double computing =
+      (work.operations - work.double_operations) / ceilings.operations + work.double_operations / double_ceiling;
   device.cost.held.mean = std::max(computing / hoped_efficiency, work.memory_bytes / ceilings.memory_bytes);
   device.cost.sent.mean =
       device.cost.held.mean + (ceilings.link_bytes > 0 ? work.memory_bytes / ceilings.link_bytes : 0);
