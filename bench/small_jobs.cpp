@@ -87,9 +87,8 @@ Answer count_words(const Engine& engine) {
 
 }  // namespace
 
-std::vector<SmallJob> small_jobs(const std::vector<int>& columns, const std::vector<int>& classes) {
-  // On fewer points, k-means++ needs no kernel.
-  constexpr std::int64_t points = 20'480;
+std::vector<SmallJob> small_jobs(const std::vector<int>& columns, const std::vector<int>& classes,
+                                 std::int64_t points) {
   std::vector<SmallJob> jobs;
   for (const int count : columns) add_kmeans(jobs, {count, 4, 1, 0}, points, 2);
   jobs.push_back({"pagerank", "unweighted", rank<Edge>});

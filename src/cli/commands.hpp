@@ -12,6 +12,7 @@ void bayes_train_command(Arguments arguments);
 void bayes_predict_command(Arguments arguments);
 void wordcount_command(Arguments arguments);
 void devices_command(Arguments arguments);
+void selftest_command(Arguments arguments);
 void prebuild_command(Arguments arguments);
 void replay_command(Arguments arguments);
 void generate_command(Arguments arguments);

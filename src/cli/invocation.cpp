@@ -15,10 +15,7 @@ EngineOptions engine_options(const Flags& flags, ProgressBar& bar) {
   options.on_progress = [&bar](const Progress& progress) { bar.show(progress); };
   if (flags.has("memory")) options.memory = flags.bytes("memory");
   options.spill_dir = flags.text_or_empty("spill-dir");
-  if (flags.has("kernel-shape")) {
-    options.kernel.shape = flags.text("kernel-shape") == "gpu" ? KernelShape::Gpu : KernelShape::Cpu;
-    options.copy_buffers = options.kernel.shape == KernelShape::Gpu;
-  }
+  if (flags.has("kernel-shape")) force_shape(options, flags.text("kernel-shape"));
   if (flags.has("split-records")) options.split_records = flags.count("split-records", 1);
   options.dump_dir = flags.text_or_empty("dump");
   options.tune = flags.has("tune");
@@ -28,6 +25,11 @@ EngineOptions engine_options(const Flags& flags, ProgressBar& bar) {
 }
 
 }  // namespace
+
+void force_shape(EngineOptions& options, const std::string& shape) {
+  options.kernel.shape = shape == "gpu" ? KernelShape::Gpu : KernelShape::Cpu;
+  options.copy_buffers = options.kernel.shape == KernelShape::Gpu;
+}
 
 FlagGroup job_flags() {
   return {"Job",

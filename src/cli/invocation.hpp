@@ -13,6 +13,9 @@
 
 namespace yoke::cli {
 
+/// What --kernel-shape does; `shape` is "cpu" or "gpu".
+void force_shape(EngineOptions& options, const std::string& shape);
+
 FlagGroup job_flags();
 FlagGroup table_flags();
 /// Those of `table_flags` that say how delimited text is written.

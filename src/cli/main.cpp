@@ -25,6 +25,7 @@ constexpr std::array commands{
     Command{"bayes predict", "Label rows or texts with a saved classifier", bayes_predict_command},
     Command{"wordcount", "Count the words of a text", wordcount_command},
     Command{"devices", "List what jobs can run on", devices_command},
+    Command{"selftest", "Check that each device computes what the host does", selftest_command},
     Command{"prebuild", "Build the bundled jobs' kernels ahead of their first run", prebuild_command},
     Command{"replay", "Run a saved launch alone", replay_command},
     Command{"generate", "Write seeded sample data", generate_command},

@@ -4,6 +4,7 @@
 
 #include "bench/small_jobs.hpp"
 #include "cli/commands.hpp"
+#include "cli/opencl_devices.hpp"
 #include "yoke/io/output.hpp"
 
 namespace yoke::cli {
@@ -34,26 +35,6 @@ std::vector<bench::SmallJob> chosen_jobs(const Flags& flags) {
   return jobs;
 }
 
-std::vector<DeviceInfo> chosen_devices(const std::vector<std::string>& names) {
-  DeviceList list = list_devices();
-  auto is_named = [&](const DeviceInfo& device) {
-    return std::ranges::count(names, device.id) + std::ranges::count(names, device.kind) > 0;
-  };
-  if (is_named(list.devices.front()) || std::ranges::count(names, "auto") > 0) {
-    throw UsageError("only OpenCL devices have kernels: give cpu, gpu, or ids such as cpu0,gpu1");
-  }
-  // An engine says what is wrong with a name.
-  if (!names.empty()) const Engine check({.device = fmt::to_string(fmt::join(names, ","))});
-  std::erase_if(list.devices, [&](const DeviceInfo& device) {
-    return device.kind == "host" || !(names.empty() || is_named(device));
-  });
-  if (list.devices.empty()) {
-    list.hints.insert(list.hints.begin(), "there is no OpenCL device to build for");
-    throw DeviceError(fmt::to_string(fmt::join(list.hints, "; ")));
-  }
-  return list.devices;
-}
-
 double build_seconds(const Engine& engine) {
   double seconds = 0;
   for (const DeviceUse& use : engine.statistics().devices) seconds += use.build_seconds;
@@ -75,7 +56,7 @@ std::string build_for(const bench::SmallJob& job, const Engine& engine) {
 
 void prebuild_command(Arguments arguments) {
   const FlagGroup own{"",
-                      {{"device", "LIST", "cpu, gpu, or ids from `yoke devices` (default: every OpenCL device)"},
+                      {opencl_devices_flag(),
                        {"columns", "LIST", "k-means: the numbers of columns to build for", "16"},
                        {"classes", "LIST", "Bayes: the numbers of classes to build for", "2"},
                        {"jobs", "LIST", "Any of kmeans, pagerank, bayes and wordcount (default: all)"},
@@ -84,14 +65,14 @@ void prebuild_command(Arguments arguments) {
                     {own}, arguments);
   if (!flags.operands().empty()) throw UsageError("this command takes no input");
   const std::vector<bench::SmallJob> jobs = chosen_jobs(flags);
-  const std::vector<DeviceInfo> devices = chosen_devices(flags.list("device"));
+  const std::vector<DeviceInfo> devices = opencl_devices_of(flags);
 
   OutputFile table("-");
   table.write(fmt::format("{:<8}{:<32}{:>8}{:>9}\n", "device", "job", "kernels", "seconds"));
   for (const DeviceInfo& device : devices) {
     const Engine engine({.device = device.id, .tune = flags.has("tune")});
     for (const bench::SmallJob& job : jobs) {
-      table.write(fmt::format("{:<8}{:<32}{}\n", device.id, job.command + ' ' + job.variant, build_for(job, engine)));
+      table.write(fmt::format("{:<8}{:<32}{}\n", device.id, job.name(), build_for(job, engine)));
     }
     for (const std::string& notice : engine.statistics().notices) fmt::print(stderr, "note: {}\n", notice);
   }
