@@ -14,7 +14,8 @@ build_packages=(
   catch2 libcxxopts-dev libfast-float-dev libfmt-dev libhwy-dev liblz4-dev libtbb-dev libxxhash-dev libzstd-dev
   zlib1g-dev ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
 )
-test_packages=(dpkg-dev file git oclgrind)
+bundle_packages=(binutils patchelf)
+test_packages=("${bundle_packages[@]}" clang-15 dpkg-dev file git libclc-15 oclgrind)
 lint_packages=(git clang-format-16 clang-tidy-16 shellcheck python3-venv)
 
 # Ends the script with a reason and a list of packages.
@@ -32,7 +33,7 @@ present() {
       g++) command -v "${CXX:-c++}" ;;
       ninja-build) command -v ninja ;;
       python3-venv) command -v python3 ;;
-      cmake | pkg-config | file | git | oclgrind | clang-* | shellcheck) command -v "$1" ;;
+      cmake | pkg-config | file | git | oclgrind | patchelf | clang-* | shellcheck) command -v "$1" ;;
     esac >/dev/null
   fi
 }

@@ -59,6 +59,10 @@ foreach(suite compiler shuffle jobs)
             [oclgrind])
 endforeach()
 
+if(TARGET yoke_command)
+  add_subdirectory(gpu)
+endif()
+
 # yoke_misuse(NAME MEND) passes if the compiler rejects that case of misuse.cpp in words that match MEND.
 function(yoke_misuse name mend)
   set(includes "$<TARGET_PROPERTY:test_support,INCLUDE_DIRECTORIES>")
