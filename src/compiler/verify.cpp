@@ -232,8 +232,11 @@ void verify(const Function& function, const std::function<void()>& functor, Shar
 
   check({0, 0});
   for (std::uint64_t seed = 1; seed <= 24; ++seed) check({seed, seed <= 12 ? 1 + int(seed % 2) : -1});
+  // The loops within an emit are Yoke's own.
+  Arms in_emits;
   walk(function.body, [&](const Statement& s) {
-    if (s.op != Op::Loop) return;
+    if (s.op == Op::Serial) walk(s.body, [&](const Statement& inner) { in_emits.insert(&inner.body); });
+    if (s.op != Op::Loop || in_emits.contains(&s.body)) return;
     auto holds = [&](Op op) { return contains(s.body, [&](const Statement& inner) { return inner.op == op; }); };
     check({0, 1, &s.body, holds(Op::Loop) ? unknown_trips : 0});
     for (std::uint64_t seed = 1; seed < 3 && holds(Op::If); ++seed) check({seed, 1, &s.body});

@@ -24,7 +24,7 @@ Trace& Crew::trace() {
 }
 
 bool Crew::verify() {
-  if (!verified_) runtime_.traces().verify(trace(), stage_);
+  if (const Stopwatch watch; !verified_ && runtime_.traces().verify(trace(), stage_)) verify_seconds_ = watch.seconds();
   verified_ = true;
   if (!runtime_.traces().trusts(trace())) leave_to_host({});
   return !host_only_;

@@ -58,6 +58,8 @@ class Crew {
   std::deque<Worker>& workers() { return workers_; }
   bool is_host_only() const { return host_only_; }
   bool is_verified() const { return verified_; }
+  /// 0 unless this job was the first to verify its trace.
+  double verify_seconds() const { return verify_seconds_; }
 
   /// Throws TraceError. It has not been verified.
   Trace& trace();
@@ -86,6 +88,7 @@ class Crew {
   int job_;
   std::optional<Trace> trace_;
   double trace_seconds_ = 0;
+  double verify_seconds_ = 0;
   bool verified_ = false;
   bool host_only_;
   bool kernel_output_used_ = false;

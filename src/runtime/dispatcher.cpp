@@ -34,6 +34,7 @@ void Dispatcher::dispatch(std::unique_lock<std::mutex> lock, std::shared_ptr<Spl
     recruiter_.recruit(offered_ + outlook_.records, selector_.waiting() + outlook_.records,
                        pending_.begin()->second.split->frame);
   }
+  outlook_.expects_help = recruiter_.expects_help();
   const double now = clock_.seconds();
   std::vector<std::list<Running>::iterator> started;
   while (const auto part = selector_.next(now, outlook_)) {

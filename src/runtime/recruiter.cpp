@@ -37,6 +37,7 @@ Recruiter::Recruiter(Runtime& runtime, const Stage& stage, Crew& crew, Selector&
       kind_(kind_of(stage)),
       experience_(runtime.history().recall<Experience>(kind_)),
       startup_(runtime.history().recall<Startup>()) {
+  startup_.load += experience_.verifying;
   Candidate& host = selector[Selector::host];
   host.cost = experience_.devices["host"].cost;
   if (runtime.options().device == "host") {
@@ -122,6 +123,7 @@ Outlay Recruiter::outlay_at(double per_record, std::int64_t records, std::int64_
 }
 
 void Recruiter::recruit(std::int64_t records, std::int64_t waiting, const Frame& sample) {
+  expects_help_ = false;
   if (crew_.is_host_only() || waiting == 0) return;
   for (std::size_t device = 1; device < crew_.workers().size(); ++device) tune(device, records, waiting);
   const Cost& on_host = selector_[Selector::host].cost;
@@ -133,7 +135,8 @@ void Recruiter::recruit(std::int64_t records, std::int64_t waiting, const Frame&
   reasons_[""] = !runtime_.has_drivers() ? "the OpenCL drivers were still loading"
                  : stations.empty()      ? "there is no OpenCL device"
                                          : "";
-  if (!runtime_.has_drivers()) return;
+  expects_help_ = !runtime_.has_drivers();
+  if (expects_help_) return;
   for (Station* station : stations) {
     if (settled_.contains(station) || crew_.is_host_only()) continue;
     if (station->benched || attempt(*station, [&] { return consider(*station, outlay, sample); }))
@@ -217,7 +220,10 @@ bool Recruiter::consider(Station& station, const Outlay& outlay, const Frame& sa
     build = station.build(traced, tuning, false);
   }
   reason = "was still building its kernel";
-  if (!is_ready(build)) return false;
+  if (!is_ready(build)) {
+    expects_help_ = true;
+    return false;
+  }
   reason = is_better ? "was known to be faster" : is_measured ? "was tried again" : "was tried for the first time";
   hire(station, build.get(), !is_better);
   return true;
@@ -263,6 +269,7 @@ void Recruiter::record(double seconds) {
     kept.worked_in_run += seconds;
     kept.look_after = experience_.look_after;
     kept.paid_until = experience_.paid_until;
+    if (crew_.verify_seconds() > 0) kept.verifying = crew_.verify_seconds();
     kept.is_looking = experience_.is_looking;
     for (std::size_t device = 0; device < crew_.workers().size(); ++device) {
       const Worker& worker = crew_.workers()[device];
@@ -279,7 +286,11 @@ void Recruiter::record(double seconds) {
 std::vector<std::string> Recruiter::reasons() const {
   std::vector<std::string> reasons;
   if (!stage_.trace_map) return {"its functor is host code"};
-  if (reasons_.empty() && !crew_.is_host_only()) reasons.emplace_back("it was too short to repay a launch");
+  if (reasons_.empty() && !crew_.is_host_only()) {
+    reasons.emplace_back(experience_.devices.at("host").cost.is_measured()
+                             ? "it was too short to repay a launch"
+                             : "it had ended before a device could be considered");
+  }
   for (const auto& [device, clause] : reasons_) {
     if (!clause.empty()) reasons.push_back(fmt::format("{}{}{}", device, device.empty() ? "" : " ", clause));
   }

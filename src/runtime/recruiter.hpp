@@ -17,6 +17,9 @@ class Recruiter {
   /// Of the job's `records`, `waiting` have not started; `sample` holds some. It waits for nothing.
   void recruit(std::int64_t records, std::int64_t waiting, const Frame& sample);
 
+  /// Whether a device is on its way.
+  bool expects_help() const { return expects_help_; }
+
   /// Adds a job that has succeeded to the history.
   void record(double seconds);
 
@@ -46,6 +49,7 @@ class Recruiter {
   Startup startup_;
   std::set<const Station*> settled_;
   bool host_was_considered_ = false;
+  bool expects_help_ = false;
   /// Clauses, by the device that they speak of; the one for all devices has no name.
   std::map<std::string, std::string_view> reasons_;
 };

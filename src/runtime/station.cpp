@@ -52,7 +52,11 @@ std::shared_ptr<const BuiltKernel> Station::build_now(const ir::Program& program
   ledger_.add({.device = info(), .build_seconds = timed.seconds()});
   ledger_.add_kernel(kernel->source());
   history_.change<Startup>(
-      0, [&](Startup& startup) { Startup::learn(cached_only ? startup.load : startup.compile, timed.seconds()); });
+      0,
+      [&](Startup& startup) {  // A driver's own cache can make one compilation look much quicker than the next will be.
+        if (cached_only || timed.seconds() > 4 * startup.load + 0.1)
+          Startup::learn(cached_only ? startup.load : startup.compile, timed.seconds());
+      });
   return kernel;
 }
 

@@ -4,7 +4,7 @@
 
 namespace yoke {
 
-void Traces::verify(Trace& traced, const Stage& stage) {
+bool Traces::verify(Trace& traced, const Stage& stage) {
   constexpr std::size_t suspicious_variants = 8;
   constexpr std::size_t most_remembered = 1 << 16;
 
@@ -15,7 +15,7 @@ void Traces::verify(Trace& traced, const Stage& stage) {
   for (const Buffer& buffer : traced.program.buffers) shape = random_bits(shape, buffer.row_bytes);
 
   std::unique_lock lock(mutex_);
-  if (verified_.contains(verified_as)) return;
+  if (verified_.contains(verified_as)) return false;
   lock.unlock();
   yoke::verify(traced, stage);
   lock.lock();
@@ -29,6 +29,7 @@ void Traces::verify(Trace& traced, const Stage& stage) {
         "a functor needs a new kernel for each job, because a value that it captures keeps changing: "
         "pass that value with yoke::broadcast");
   }
+  return true;
 }
 
 void Traces::distrust(const Trace& traced) {

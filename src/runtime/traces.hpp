@@ -15,8 +15,8 @@ class Traces {
  public:
   explicit Traces(Ledger& ledger) : ledger_(ledger) {}
 
-  /// yoke::verify, unless the same trace has passed before.
-  void verify(Trace& traced, const Stage& stage);
+  /// yoke::verify, unless the same trace has passed before. Returns whether it ran.
+  bool verify(Trace& traced, const Stage& stage);
 
   /// Marks a kernel that has disagreed with its functor.
   void distrust(const Trace& traced);

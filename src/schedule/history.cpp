@@ -13,7 +13,7 @@ BOOST_DESCRIBE_STRUCT(Estimate, (), (mean, weight))
 BOOST_DESCRIBE_STRUCT(Cost, (), (setup, fixed, held, sent, feeding))
 BOOST_DESCRIBE_STRUCT(Startup, (), (drivers, load, compile))
 BOOST_DESCRIBE_STRUCT(Experience::Known, (), (cost, shares_cores, used_at))
-BOOST_DESCRIBE_STRUCT(Experience, (), (devices, worked, look_after, paid_until, jobs_per_run))
+BOOST_DESCRIBE_STRUCT(Experience, (), (devices, worked, look_after, paid_until, verifying, jobs_per_run))
 BOOST_DESCRIBE_STRUCT(TuningRecord, (), (best, tried, worked))
 
 namespace {

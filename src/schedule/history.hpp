@@ -42,6 +42,8 @@ struct Experience {
   double look_after = 0;
   /// The savings up to here have paid for a kernel.
   double paid_until = 0;
+  /// What each engine must spend on verifying the trace.
+  double verifying = 0;
   /// How many jobs the last engine ran.
   std::int64_t jobs_per_run = 0;
 

@@ -16,6 +16,7 @@ namespace {
 constexpr double never = std::numeric_limits<double>::infinity();
 /// A cost too small to be told from none.
 constexpr double least_seconds = 1e-13;
+constexpr double brief_seconds = 0.001;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 
@@ -205,9 +206,14 @@ std::optional<Part> Selector::next(double now, const Outlook& outlook) {
   std::ranges::sort(bids, {}, [&](const Bid& one) { return std::pair(!devices_[one.device].on_trial, one.block_end); });
   for (const Bid& own : bids) {
     if (!has_room(own.device)) continue;
-    const std::int64_t count = devices_[own.device].on_trial ? trial_count(own, outlook)
-                               : all.size() == 1             ? own.choice->second.count
-                                                             : fair_count(own, bids, now, outlook);
+    const Device& device = devices_[own.device];
+    std::int64_t count = device.on_trial   ? trial_count(own, outlook)
+                         : all.size() == 1 ? own.choice->second.count
+                                           : fair_count(own, bids, now, outlook);
+    if (outlook.expects_help) {
+      const auto brief = static_cast<std::int64_t>(brief_seconds / own.per_record);
+      count = std::min(count, std::max(brief, device.width * own.choice->second.block_records));
+    }
     if (count > 0) return start(own.device, own.choice, count, own.is_held, now);
   }
   return {};

@@ -56,6 +56,8 @@ class Selector {
     std::int64_t records = 0;
     /// Splits are committed in order, and no more than this many records are in memory from the oldest on.
     std::int64_t window = 0;
+    /// Another device may join at any moment, so none should commit itself for long.
+    bool expects_help = false;
   };
 
   /// What a device tells of a part that it has mapped.
