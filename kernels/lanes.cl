@@ -16,10 +16,14 @@
 #define STRIDED_LANE(lane, first, stride) (first)[(lane) * (stride)]
 #define STRIDED(vector, first, stride) ((vector)(WIDE(EACH_)(STRIDED_LANE, first, stride)))
 
+#ifdef ALIGNED_LANES
+#define VECTOR_AT(vector, at) (*(global vector*)(at))
+#else
 // PoCL turns vloadn and vstoren into many narrow moves.
-#define UNALIGNED(vector, at) ((global struct __attribute__((packed)) { vector lanes; }*)(at))->lanes
-#define LOAD(vector, from) UNALIGNED(vector, from)
-#define STORE(vector, to, value) UNALIGNED(vector, to) = (value)
+#define VECTOR_AT(vector, at) ((global struct __attribute__((packed)) { vector lanes; }*)(at))->lanes
+#endif
+#define LOAD(vector, from) VECTOR_AT(vector, from)
+#define STORE(vector, to, value) VECTOR_AT(vector, to) = (value)
 #define CONVERT(vector, value) convert_##vector(value)
 
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))

@@ -46,7 +46,7 @@ kernel void move_pairs(long n, long chunk, int shift, int mask, global const uin
     const int size = min(end - at, (long)items * EACH);
     for (int i = item; i < size; i += items) {
       tile_keys[i] = keys[at + i];
-      tile_payloads[i] = payloads[at + i];
+      tile_payloads[i] = payloads != 0 ? payloads[at + i] : at + i;
     }
     for (int digit = 0; digit < DIGITS; ++digit) COUNTER(digit * items + item) = 0;
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -30,6 +30,7 @@ struct Buffer {
     Results,  // a row per record, written
     Pool,     // what the views in the buffer before it point to, by host address
     Shared,   // a broadcast or a constant table
+    Scratch,  // added by the compiler
   };
   static constexpr int table = 0;
   static constexpr int other_table = 1;
@@ -39,6 +40,10 @@ struct Buffer {
 
   Role role;
   std::int64_t row_bytes;
+  /// In the GPU shape: the width of the members in which its rows are interleaved, if they are; and whether it lies in
+  /// a work-group's local memory.
+  int grain = 0;
+  bool is_local = false;
 
   bool is_by_address() const { return role == Role::Pool || role == Role::Emitted; }
 };

@@ -1,35 +1,25 @@
 #include "compiler/compile.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
-#include <set>
-
 #include "base/hash.hpp"
-#include "compiler/emit_frame.hpp"
 #include "compiler/explore.hpp"
-#include "compiler/jam.hpp"
+#include "compiler/gpu_kernel.hpp"
+#include "compiler/kernel_source.hpp"
 #include "compiler/simplify.hpp"
-#include "compiler/soft_double.hpp"
 #include "compiler/verify.hpp"
-#include "compiler/writer.hpp"
 #include "kernels.hpp"
-#include "yoke/error.hpp"
 
 namespace yoke {
 namespace {
 
 using namespace ir;
 
-/// Arrays live on the stack of a CPU driver's threads.
-constexpr std::int64_t private_bytes_limit = 1 << 20;
 /// More packets hide more latency, until their arrays no longer fit near the core.
 constexpr std::int64_t private_bytes_target = 128 << 10;
-constexpr int default_group = 128;
 
 std::uint64_t fingerprint(const Program& program) {
-  std::vector<std::int64_t> words;
-  for (const Buffer& buffer : program.buffers) words.insert(words.end(), {int(buffer.role), buffer.row_bytes});
+  std::vector<std::int64_t> words{int(program.table)};
+  for (const Buffer& buffer : program.buffers)
+    words.insert(words.end(), {int(buffer.role), buffer.row_bytes, buffer.grain});
   for (const Function* function : {&program.map, &program.clear, &program.merge, &program.hash}) {
     for (const Register& reg : function->registers) words.insert(words.end(), {int(reg.type), reg.elements});
     walk(function->body, [&](const Statement& s) {
@@ -53,70 +43,37 @@ bool emits_records(const Program& program) { return program.buffers[Buffer::emit
 
 bool lanes_keep_order(const Program& program) { return !emits_records(program) || emits_once(program); }
 
-/// Returns the factor, which is 1 if no loop suits.
-int jam(Function& function, const KernelTuning& tuning, bool in_lanes) {
-  const int factor = tuning.jam > 0 ? tuning.jam : 4;
-  return unroll_and_jam(function, factor, in_lanes) ? factor : 1;
-}
-
-struct Widened {
-  Lanes lanes;
-  WrittenBody body;
-  int jam;
-};
-
-Widened widen(const Program& program, const KernelTuning& tuning, int vector_width) {
-  if (!lanes_keep_order(program)) return {};
+/// Adds `map_lanes` if the functor can have it, and returns the tuning that it has.
+KernelTuning add_lanes(KernelSource& source, const Program& program, const KernelTuning& tuning, int vector_width) {
+  const KernelTuning scalar{KernelShape::Cpu, 1, 1};
+  if (!lanes_keep_order(program) || source.emulates_double()) return scalar;
   const int width = tuning.lanes > 0 ? tuning.lanes : (is_irregular(program) ? 1 : vector_width);
   // A device with 16 lanes has 32 vector registers; narrower ones have 16.
   const int packets = tuning.packets > 0 ? tuning.packets : (width == 16 ? 4 : 2);
   Function jammed = program.map;
   const int factor = jam(jammed, tuning, true);
   for (Lanes lanes{width, packets}; width > 1 && lanes.packets > 0; lanes.packets /= 2) {
-    WrittenBody body = write_body(jammed, program.buffers, lanes);
-    if (body.private_bytes <= (lanes.packets > 2 ? private_bytes_target : private_bytes_limit)) {
-      return {lanes, body, factor};
-    }
+    const std::int64_t most_bytes = lanes.packets > 2 ? private_bytes_target : KernelSource::most_private_bytes;
+    if (write_body(jammed, program.buffers, {lanes}).private_bytes > most_bytes) continue;
+    source.add("map_lanes(MAP_PARAMETERS)", jammed, program.buffers, {lanes});
+    return {KernelShape::Cpu, lanes.width, lanes.packets, factor};
   }
-  return {};
+  return scalar;
 }
 
-std::vector<Kernel::Argument> arguments_of(const Program& program) {
-  using enum Kernel::Argument::Part;
-  std::set<Kernel::Argument> used;
-  if (emits_records(program)) used = {{Buffer::emitted, Memory}, {Buffer::emitted, Origin}};
-  walk(program.map.body, [&](const Statement& s) {
-    const auto buffer = static_cast<int>(s.immediate);
-    if ((s.op != Op::Load && s.op != Op::Store && s.op != Op::Rows) || buffer <= Buffer::other_table) return;
-    used.insert({buffer, s.op == Op::Rows ? Rows : Memory});
-    if (program.buffers[buffer].role == Buffer::Role::Pool) used.insert({buffer, Origin});
-    if (program.buffers[buffer].role == Buffer::Role::Records) used.insert({buffer, Offset});
-  });
-  return {used.begin(), used.end()};
-}
-
-std::string define_arguments(const Program& program, const std::vector<Kernel::Argument>& arguments) {
-  std::string parameters;
-  std::string names;
-  for (const auto& [buffer, part] : arguments) {
-    const bool written = program.buffers[buffer].role == Buffer::Role::Results || buffer == Buffer::emitted;
-    const std::array types{written ? "global uchar* restrict" : "global const uchar* restrict", "int", "long", "long"};
-    const std::array suffixes{"", "_rows", "_origin", "_offset"};
-    const std::string name = buffer_name(buffer) + suffixes[int(part)];
-    parameters += fmt::format(", {} {}", types[int(part)], name);
-    names += ", " + name;
-    // The frame applies the offset, as it passes the buffer on.
-    if (part == Kernel::Argument::Part::Memory && program.buffers[buffer].role == Buffer::Role::Records) {
-      names += fmt::format(" + {}_offset", name);
-    }
-  }
-  return fmt::format("#define BUFFER_PARAMETERS {}\n#define BUFFERS {}\n", parameters, names);
-}
-
-bool uses_double(const Function& function) {
-  bool found = false;
-  for_each_register(function.body, [&](Reg reg) { found = found || function.registers[reg].type == Type::F64; });
-  return found;
+Kernel write_cpu_kernel(Program program, const KernelTuning& tuning, int vector_width, bool has_double) {
+  for (Buffer& buffer : program.buffers) buffer.grain = 0;
+  KernelSource source(program, has_double);
+  KernelTuning settled = add_lanes(source, program, tuning, vector_width);
+  if (settled.lanes == 1) settled.jam = jam(program.map, tuning, false);
+  source.add("map_record(MAP_PARAMETERS)", program.map, program.buffers);
+  if (!emits_records(program))
+    source.add("clear_slot(long record, global uchar* restrict table)", program.clear, program.buffers);
+  Kernel kernel = source.finish(program.buffers, emits_records(program)
+                                                     ? fmt::format("{}\n{}", kernels::region, kernels::cpu_emit_frame)
+                                                     : std::string(kernels::cpu_frame));
+  kernel.tuning = settled;
+  return kernel;
 }
 
 }  // namespace
@@ -127,9 +84,11 @@ Trace trace(const Stage& stage) {
   buffers.assign(2, {Buffer::Role::Table, stage.slot.bytes});
   if (stage.emitted) buffers[Buffer::emitted] = {Buffer::Role::Emitted, 1};
   for (const Port& port : stage.ports) {
-    buffers.push_back({port.source ? Buffer::Role::Records : Buffer::Role::Results, port.layout.bytes});
+    buffers.push_back({port.source ? Buffer::Role::Records : Buffer::Role::Results, port.layout.bytes,
+                       port.source ? grain_of(port.layout) : 0});
     buffers.push_back({Buffer::Role::Pool, 1});
   }
+  traced.program.table = table_size(stage);
   traced.shared.first_buffer = static_cast<int>(buffers.size());
   traced.program.map = explore(stage.trace_map, traced.shared);
   traced.program.clear = explore(stage.trace_clear, traced.shared);
@@ -159,58 +118,8 @@ void verify(Trace& traced, const Stage& stage) {
 
 Kernel write_kernel(Program program, const KernelTuning& tuning, int vector_width, bool has_double) {
   for (Function* function : {&program.map, &program.clear, &program.merge, &program.hash}) simplify(*function);
-  const bool for_cpu = tuning.shape == KernelShape::Cpu;
-  const bool needs_double = uses_double(program.map) || uses_double(program.clear) || uses_double(program.merge);
-  const bool emulates_double = needs_double && !has_double;
-  const Widened widened = for_cpu && !emulates_double ? widen(program, tuning, vector_width) : Widened{};
-  const bool in_lanes = widened.lanes.width > 1;
-
-  Function single = program.map;
-  const int factor = in_lanes ? widened.jam : jam(single, tuning, false);
-  if (emulates_double) {
-    for (Function* function : {&single, &program.clear, &program.merge, &program.hash}) lower_doubles(*function);
-  }
-  const WrittenBody one = write_body(single, program.buffers, {});
-  if (one.private_bytes > private_bytes_limit) {
-    throw TraceError(fmt::format("the functor's local arrays take {} bytes, and a kernel may have {}",
-                                 one.private_bytes, private_bytes_limit));
-  }
-
-  Kernel kernel{
-      .source = {},
-      .arguments = arguments_of(program),
-      .tuning = for_cpu ? KernelTuning{tuning.shape, widened.lanes.width, widened.lanes.packets, factor}
-                        : KernelTuning{tuning.shape, 0, 0, factor, tuning.group > 0 ? tuning.group : default_group},
-      .private_bytes = one.private_bytes + widened.body.private_bytes,
-      .emulates_double = emulates_double,
-      .emits_records = emits_records(program)};
-  std::string& source = kernel.source;
-  if (needs_double)
-    source += emulates_double ? kernels::soft_double : "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-  source += define_arguments(program, kernel.arguments);
-  if (in_lanes)
-    source += fmt::format("#define WIDTH {}\n#define PACKETS {}\n", widened.lanes.width, widened.lanes.packets);
-  source += fmt::format("\n{}\n{}", kernels::prelude, in_lanes ? kernels::lanes : "");
-
-  auto add_function = [&](std::string_view head, const std::string& body) {
-    source += fmt::format("\nvoid {} {{\n{}}}\n", head, body);
-  };
-  if (!kernel.emits_records) {
-    add_function("clear_slot(long record, global uchar* restrict table)",
-                 write_body(program.clear, program.buffers, {}).text);
-  }
-  if (!kernel.emits_records && !for_cpu) {
-    add_function("merge_slot(long record, global uchar* restrict table, global const uchar* restrict other)",
-                 write_body(program.merge, program.buffers, {}).text);
-  }
-  add_function("map_record(MAP_PARAMETERS)", one.text);
-  if (in_lanes) add_function("map_lanes(MAP_PARAMETERS)", widened.body.text);
-  if (kernel.emits_records) {
-    source += '\n' + write_emit_frame(program, for_cpu);
-  } else {
-    source += fmt::format("\n{}", for_cpu ? kernels::cpu_frame : kernels::gpu_frame);
-  }
-  return kernel;
+  return tuning.shape == KernelShape::Cpu ? write_cpu_kernel(std::move(program), tuning, vector_width, has_double)
+                                          : write_gpu_kernel(std::move(program), tuning, has_double);
 }
 
 }  // namespace yoke

@@ -50,6 +50,7 @@ struct Kernel {
   std::int64_t private_bytes;
   bool emulates_double;
   bool emits_records;
+  GpuPlan gpu = {};
 };
 
 /// `tuning.shape` must be set; its other zeros are chosen here. `vector_width` counts the device's float lanes.

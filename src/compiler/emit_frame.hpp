@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "compiler/program.hpp"
 
 namespace yoke {
@@ -12,8 +10,5 @@ inline constexpr int sorted_hash_bits = 16;
 inline constexpr int merged_stretch = 64;
 
 inline bool is_keyed(const ir::Program& program) { return !program.hash.body.empty(); }
-
-/// What follows `map_record` in the source of a stage that emits records.
-std::string write_emit_frame(const ir::Program& program, bool for_cpu);
 
 }  // namespace yoke

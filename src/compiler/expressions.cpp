@@ -102,7 +102,9 @@ void Expressions::choose_transposed() {
       if (s.op == Op::Serial) continue;
       self(self, s.body);
       self(self, s.otherwise);
-      if (s.op != Op::Load || s.operands.size() != 2 || !any_varying(s) || needs_each_lane(s)) continue;
+      if (s.op != Op::Load || s.operands.size() != 2 || !any_varying(s) || needs_each_lane(s) ||
+          buffers_[s.immediate].grain > 0)
+        continue;
       const auto buffer = static_cast<int>(s.immediate);
       const std::int64_t row_bytes = buffers_[buffer].row_bytes;
       bytes_read[buffer] += analysis_.is(s.operands[1], Op::Constant) ? size_of(type(s.result)) : row_bytes;
@@ -156,14 +158,20 @@ std::string Expressions::result(const Statement& s, int packet) const {
 }
 
 std::string Expressions::address(const Statement& s, Type type, const std::string& row) const {
-  const std::int64_t row_bytes = buffers_[s.immediate].row_bytes;
-  std::string bytes = buffer_name(static_cast<int>(s.immediate));
-  if (buffers_[s.immediate].is_by_address()) {
+  const Buffer& buffer = buffers_[s.immediate];
+  const std::int64_t row_bytes = buffer.row_bytes;
+  std::int64_t offset = s.offset;
+  std::string bytes = (buffer.is_local ? "(local uchar*)" : "") + buffer_name(static_cast<int>(s.immediate));
+  if (buffer.is_by_address()) {
     bytes += format(" + ({} - {}_origin)", row, bytes);
-  } else if (row != "0L")
+  } else if (buffer.grain > 0) {
+    bytes += format(" + IN_TILE({}, {}, {})", row, row_bytes, buffer.grain);
+    offset = offset / buffer.grain * buffer.grain * tile_records + offset % buffer.grain;
+  } else if (row != "0L") {
     bytes += row_bytes == 1 ? format(" + {}", row) : format(" + {} * {}", row, row_bytes);
-  if (s.offset != 0) bytes += format(" + {}", s.offset);
-  return format("AT({}, {})", memory_type(type), bytes);
+  }
+  if (offset != 0) bytes += format(" + {}", offset);
+  return format("{}({}, {})", buffer.is_local ? "LOCAL_AT" : "AT", memory_type(type), bytes);
 }
 
 std::string Expressions::element(const Statement& s, int packet) const {
@@ -174,7 +182,13 @@ std::string Expressions::element(const Statement& s, int packet) const {
   }
   const std::size_t row = row_operand(s);
   return format("{}[{}]", address(s, type(s.op == Op::Load ? s.result : s.operands[0]), value(s.operands[row], packet)),
-                s.operands.size() > row + 1 ? value(s.operands[row + 1], packet) : "0");
+                column(s, packet));
+}
+
+std::string Expressions::column(const Statement& s, int packet) const {
+  if (s.operands.size() == row_operand(s) + 1) return "0";
+  const std::string number = value(s.operands.back(), packet);
+  return buffers_[s.immediate].grain > 0 ? format("{} * {}", number, tile_records) : number;
 }
 
 std::string Expressions::scalar_result(const Statement& s, int packet) const {
@@ -195,7 +209,7 @@ std::string Expressions::scalar_result(const Statement& s, int packet) const {
     case Op::Select:
       return format("({} ? {} : {})", in[0], in[1], in[2]);
     case Op::Call:
-      return format("{}({})", s.name, fmt::join(in, ", "));
+      return in.empty() ? std::string(s.name) : format("{}({})", s.name, fmt::join(in, ", "));
     case Op::Record:
       return lanes_.width > 1 ? "(record + lane)" : "record";
     case Op::First:
@@ -256,8 +270,14 @@ std::string Expressions::vector_result(const Statement& s, int packet) const {
   }
 }
 
+/// The bytes from one record's member to the next record's.
+std::int64_t Expressions::stride(const Statement& s) const {
+  const Buffer& buffer = buffers_[s.immediate];
+  return buffer.grain > 0 ? buffer.grain : buffer.row_bytes;
+}
+
 bool Expressions::contiguous(const Statement& s, Type type) const {
-  return buffers_[s.immediate].row_bytes == size_of(type) && type != Type::Bool;
+  return stride(s) == size_of(type) && type != Type::Bool && analysis_.is(s.operands[row_operand(s)], Op::Record);
 }
 
 std::string Expressions::packet_address(const Statement& s, Type type, int packet) const {
@@ -268,12 +288,12 @@ std::string Expressions::packet_address(const Statement& s, Type type, int packe
 std::string Expressions::vector_load(const Statement& s, int packet) const {
   const Type to = type(s.result);
   const auto buffer = static_cast<int>(s.immediate);
-  const std::string column = s.operands.size() == 2 ? value(s.operands[1], packet) : "0";
-  if (transposed_.contains(buffer)) return format("{}_lanes[{}][{}]", buffer_name(buffer), column, packet);
-  const std::string first = packet_address(s, to, packet);
+  const std::string at = column(s, packet);
+  if (transposed_.contains(buffer)) return format("{}_lanes[{}][{}]", buffer_name(buffer), at, packet);
+  const std::string first = format("{} + {}", packet_address(s, to, packet), at);
   if (contiguous(s, to)) return format("LOAD({}, {})", vector_type(to), first);
-  const std::string lanes = format("STRIDED({}{}, {} + {}, {})", memory_type(to), lanes_.width, first, column,
-                                   buffers_[buffer].row_bytes / size_of(to));
+  const std::string lanes =
+      format("STRIDED({}{}, {}, {})", memory_type(to), lanes_.width, first, stride(s) / size_of(to));
   return to == Type::Bool ? format("(CONVERT({}, {}) != 0)", vector_type(to), lanes) : lanes;
 }
 

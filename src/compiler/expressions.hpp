@@ -63,6 +63,8 @@ class Expressions {
   std::string scalar_result(const Statement& s, int packet) const;
   std::string vector_result(const Statement& s, int packet) const;
   std::string vector_load(const Statement& s, int packet) const;
+  std::string column(const Statement& s, int packet) const;
+  std::int64_t stride(const Statement& s) const;
   std::string address(const Statement& s, Type type, const std::string& row) const;
 
   const Function& function_;

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "compiler/analysis.hpp"
+#include "compiler/builder.hpp"
 
 namespace yoke::ir {
 namespace {
@@ -60,31 +61,25 @@ class Jammer {
   }
 
  private:
-  Reg constant(Block& code, int value) {
-    return code.emplace_back(declare_constant(function_.add({Type::I32}), value)).result;
-  }
-  Reg compute(Block& code, Op op, std::initializer_list<Reg> operands, Type type = Type::I32) {
-    return code.emplace_back(Statement{op, function_.add({type}), true, operands}).result;
-  }
-
   void jam(const Statement& loop, Block& code) {
     jammed = true;
+    const Builder out{function_, code};
     const Reg begin = loop.operands[0];
     const Reg end = loop.operands[1];
-    const Reg factor = constant(code, factor_);
-    const Reg last = compute(code, Op::Select, {compute(code, Op::Less, {begin, end}, Type::Bool), end, begin});
-    const Reg groups = compute(code, Op::Divide, {compute(code, Op::Subtract, {last, begin}), factor});
+    const Reg factor = out.constant(factor_);
+    const Reg last = out.compute(Op::Select, {out.compute(Op::Less, {begin, end}), end, begin});
+    const Reg groups = out.compute(Op::Divide, {out.compute(Op::Subtract, {last, begin}), factor});
 
-    const Reg zero = constant(code, 0);
+    const Reg zero = out.constant(0);
     Statement outer{Op::Loop, function_.add({Type::I32}), true, {zero, groups}};
-    const Reg base = compute(outer.body, Op::Add, {begin, compute(outer.body, Op::Multiply, {outer.result, factor})});
+    const Builder each = out.in(outer.body);
+    const Reg base = each.compute(Op::Add, {begin, each.compute(Op::Multiply, {outer.result, factor})});
     const auto inner_at = std::ranges::find_if(loop.body, is_loop) - loop.body.begin();
     Statement inner{Op::Loop, function_.add(Register(function_.registers[loop.body[inner_at].result])), true};
     Block endings;
     for (int turn = 0; turn < factor_; ++turn) {
-      boost::unordered_flat_map<Reg, Reg> names{
-          {loop.result, compute(outer.body, Op::Add, {base, constant(outer.body, turn)})},
-          {loop.body[inner_at].result, inner.result}};
+      boost::unordered_flat_map<Reg, Reg> names{{loop.result, each.compute(Op::Add, {base, each.constant(turn)})},
+                                                {loop.body[inner_at].result, inner.result}};
       for_each_register(loop.body, [&](Reg reg) {
         if (analysis_.within(analysis_[reg].scope, loop.body) && !names.contains(reg)) {
           names[reg] = function_.add(Register(function_.registers[reg]));
@@ -102,7 +97,7 @@ class Jammer {
     code.push_back(std::move(outer));
 
     Statement rest = loop;
-    rest.operands[0] = compute(code, Op::Add, {begin, compute(code, Op::Multiply, {groups, factor})});
+    rest.operands[0] = out.compute(Op::Add, {begin, out.compute(Op::Multiply, {groups, factor})});
     code.push_back(std::move(rest));
   }
 

@@ -52,8 +52,9 @@ std::vector<KernelTuning> neighbours_of(const Program& program, const Kernel& ke
   };
   step(&KernelTuning::jam, {1, 2, 4, 8});
   if (kernel.tuning.shape == KernelShape::Gpu) {
-    // A group merges its items' tables, so its size decides the order of a sum.
-    if (combines_exactly(program) || kernel.emits_records) step(&KernelTuning::group, {32, 64, 128, 256});
+    if (kernel.gpu.rounds_by_group) return found;
+    step(&KernelTuning::group, {32, 64, 128, 256});
+    if (calls_only_exact_functions(program)) step(&KernelTuning::lanes, {1, 2, 4});
   } else if ((combines_exactly(program) || emits_once(program)) && calls_only_exact_functions(program)) {
     step(&KernelTuning::lanes, {1, 4, 8, 16});
     step(&KernelTuning::packets, {1, 2, 4});

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/gpu_plan.hpp"
 #include "yoke/ir/record.hpp"
 #include "yoke/stage.hpp"
 
@@ -58,12 +59,9 @@ struct Program {
   Function clear;
   Function merge;
   Function hash = {};
+  TableSize table = TableSize::None;
 };
 
-inline int size_of(Type type) {
-  constexpr int sizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
-  return sizes[static_cast<int>(type)];
-}
 inline bool is_float(Type type) { return type == Type::F32 || type == Type::F64; }
 
 inline Statement declare_constant(Reg reg, std::int64_t bits) {
@@ -71,7 +69,9 @@ inline Statement declare_constant(Reg reg, std::int64_t bits) {
 }
 
 /// Whether the statement acts on anything but its result.
-inline bool has_effect(const Statement& s) { return s.op == Op::Store || s.op == Op::Fault; }
+inline bool has_effect(const Statement& s) {
+  return s.op == Op::Store || s.op == Op::Fault || (s.op == Op::Call && s.result == no_reg);
+}
 
 /// Calls `visit` with the statement and every statement inside it, outer ones first.
 template <class S, class Visit>

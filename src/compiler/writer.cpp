@@ -25,10 +25,11 @@ std::string bare(const std::string& text) {
 
 class Writer {
  public:
-  Writer(const Function& function, const std::vector<Buffer>& buffers, Lanes lanes)
+  Writer(const Function& function, const std::vector<Buffer>& buffers, Style style)
       : function_(function),
-        lanes_(lanes),
-        code_(function, buffers, lanes),
+        lanes_(style.lanes),
+        unrolled_trips_(style.unrolled_trips),
+        code_(function, buffers, lanes_),
         analysis_(code_.analysis()),
         declared_(function.registers.size()) {
     for (const auto& [buffer, type] : std::set(code_.transposed().begin(), code_.transposed().end())) {
@@ -136,6 +137,8 @@ class Writer {
       case Op::ArrayStore:
         return write_array_store(s, block);
       default:
+        if (s.result == no_reg)
+          return line("{}({}, {});", s.name, code_.value(s.operands[0], 0), code_.value(s.operands[1], 0));
         if (code_.inlined(s.result)) return;
         if (in_lanes && code_.needs_each_lane(s)) return write_gather(s, block);
         return assign(s.result, block, [&](int p) { return code_.result(s, p); });
@@ -178,6 +181,7 @@ class Writer {
       line("LANE_ARRAY(int, active);");
       for_packets(true, [&](int p) { line("PACKET({}, active, {}) = {};", mask_type(), p, mask(p)); });
     }
+    if (unrolled_trips_ > 0 && s.op != Op::Serial) line("#pragma unroll");
     line("for (int lane = 0; lane < LANES; ++lane) {{");
     if (!code_.mask.empty()) line("if (!active[lane]) continue;");
     in_one_lane_ = true;
@@ -269,10 +273,14 @@ class Writer {
     write_arm(s.otherwise, not_taken);
   }
 
-  bool has_two_trips(const Statement& loop) const {
+  bool is_unrolled(const Statement& loop) const {
+    if (!analysis_.is(loop.operands[0], Op::Constant) || !analysis_.is(loop.operands[1], Op::Constant)) return false;
     auto bound = [&](int i) { return static_cast<std::uint32_t>(analysis_[loop.operands[i]].definition->immediate); };
-    return analysis_.is(loop.operands[0], Op::Constant) && analysis_.is(loop.operands[1], Op::Constant) &&
-           bound(1) - bound(0) == 2;
+    const std::int64_t trips = bound(1) - bound(0);
+    // LLVM 15 can move a load across the stores of a loop of exactly two trips.
+    if (trips == 2) return true;
+    return trips > 0 && trips <= unrolled_trips_ &&
+           !contains(loop.body, [](const Statement& s) { return s.op == Op::Loop || s.op == Op::Break; });
   }
 
   void write_loop(const Statement& s) {
@@ -298,8 +306,7 @@ class Writer {
     });
     const std::string test =
         bounded && !lanes_end_apart ? format("v{} < {}", index, code_.value(s.operands[1], packet())) : "";
-    // LLVM 15 can move a load across the stores of a loop of exactly two trips.
-    if (bounded && has_two_trips(s)) line("#pragma unroll");
+    if (bounded && is_unrolled(s)) line("#pragma unroll");
     line("for ({} {}; {}; {}) {{", type_of(index), fmt::join(starts, ", "), test, fmt::join(steps, ", "));
     if (lanes_end_apart) {
       for_packets(true, [&](int p) {
@@ -316,6 +323,7 @@ class Writer {
 
   const Function& function_;
   Lanes lanes_;
+  int unrolled_trips_;
   Expressions code_;
   const Analysis& analysis_;
   std::vector<bool> declared_;
@@ -327,8 +335,8 @@ class Writer {
 
 }  // namespace
 
-WrittenBody write_body(const Function& function, const std::vector<Buffer>& buffers, Lanes lanes) {
-  return Writer(function, buffers, lanes).written;
+WrittenBody write_body(const Function& function, const std::vector<Buffer>& buffers, Style style) {
+  return Writer(function, buffers, style).written;
 }
 
 }  // namespace yoke::ir

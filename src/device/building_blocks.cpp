@@ -92,6 +92,7 @@ void BuildingBlocks::sort(Queue& queue, Pairs& pairs, int bits) const {
     calls.push_back(call("move_pairs", groups,
                          {n, size, shift, mask, starts, pairs.keys, pairs.payloads, moved.keys, moved.payloads}));
     std::swap(pairs, moved);
+    if (!moved.payloads) moved.payloads = device_.allocate(4 * n);
   }
   queue.run(calls);
 }

@@ -9,7 +9,7 @@ namespace yoke {
 /// Each call waits for its kernels, and throws as a Queue does. Thread-safe.
 class BuildingBlocks {
  public:
-  /// So many 32-bit keys, and a 32-bit payload for each.
+  /// So many 32-bit keys, and a 32-bit payload for each; without a buffer for those, the keys' places.
   struct Pairs {
     std::int64_t count = 0;
     DeviceBuffer keys = nullptr;

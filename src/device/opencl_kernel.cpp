@@ -1,7 +1,10 @@
 #include "device/opencl_kernel.hpp"
 
+#include <sstream>
+
 #include "compiler/neighbours.hpp"
 #include "device/gpu_emitter.hpp"
+#include "device/opencl_tables.hpp"
 
 namespace yoke {
 namespace {
@@ -9,7 +12,6 @@ namespace {
 using Part = Kernel::Argument::Part;
 
 constexpr const char* kernel_name = "yoke_map";
-constexpr std::int64_t scratch_per_group = 16 << 20;
 
 /// As kernels/prelude.cl declares it.
 struct Control {
@@ -27,7 +29,9 @@ OpenClKernel::OpenClKernel(OpenClDevice& device, ir::Program traced, Kernel kern
   if (has_gpu_shape()) {
     // A CPU driver keeps every item's arrays on one thread's stack.
     std::int64_t fitting = (1 << 20) / std::max<std::int64_t>(kernel_.private_bytes, 1);
-    for (const Launch& launch : idle) fitting = std::min(fitting, device.largest_group(*program_, launch.kernel));
+    std::istringstream names(program_->handle.getInfo<CL_PROGRAM_KERNEL_NAMES>());
+    for (std::string name; std::getline(names, name, ';');)
+      fitting = std::min(fitting, device.largest_group(*program_, name.c_str()));
     largest_group_ = static_cast<int>(power_of_two_below(fitting));
     kernel_.tuning.group = std::min(kernel_.tuning.group, largest_group_);
   }
@@ -47,35 +51,30 @@ bool OpenClKernel::uses(int buffer) const {
   return std::ranges::count(kernel_.arguments, Kernel::Argument{buffer, Part::Memory}) > 0;
 }
 
-Call OpenClKernel::table_call(const Launch& launch, const DeviceBuffer& control) const {
-  const bool has_scratch = has_gpu_shape();
-  const std::int64_t table_bytes = std::max<std::int64_t>(launch.table_bytes, 1);
-  const std::int64_t items =
-      power_of_two_below(std::min<std::int64_t>(kernel_.tuning.group, scratch_per_group / table_bytes));
-  std::int64_t groups = std::min(divide_up(launch.count, launch.block_records), device_.groups(launch.compute_units));
-  if (has_scratch) groups = std::min(groups, device_.largest_buffer() / 4 / (items * table_bytes));
-  groups = std::max<std::int64_t>(groups, 1);
-
-  Call call{program_, kernel_name, groups * items, items};
-  auto pass = [&](const auto&... values) { (call.arguments.emplace_back(values), ...); };
-  pass(cl_long{launch.first}, cl_long{launch.count});
-  pass(cl_long{launch.block_records}, launch.tables, cl_long{launch.table_bytes});
-  pass(static_cast<cl_int>(launch.keys), control);
-  if (has_scratch) pass(device_.allocate(groups * items * table_bytes));
-  return call;
+Call OpenClKernel::cpu_call(const Launch& launch, const DeviceBuffer& control) const {
+  const std::int64_t groups =
+      std::min(divide_up(launch.count, launch.block_records), device_.groups(launch.compute_units));
+  return {program_,
+          kernel_name,
+          std::max<std::int64_t>(groups, 1),
+          1,
+          {cl_long{launch.first}, cl_long{launch.count}, cl_long{launch.block_records}, launch.tables,
+           cl_long{launch.table_bytes}, static_cast<cl_int>(launch.keys), control}};
 }
 
-Call OpenClKernel::call_for(const Launch& launch, const DeviceBuffer& control) const {
-  Call call = kernel_.emits_records ? emit_call(*this, launch, control) : table_call(launch, control);
+void OpenClKernel::pass_buffers(const Launch& launch, Call& call, bool with_local_memory) const {
   auto pass = [&](const auto& value) { call.arguments.emplace_back(value); };
   for (const auto& [buffer, part] : kernel_.arguments) {
+    if (const auto local = kernel_.gpu.locals.find(buffer); local != kernel_.gpu.locals.end()) {
+      pass(LocalBytes{with_local_memory ? local->second.fixed + local->second.per_item * call.local_size : 8});
+      continue;
+    }
     const Bound bound = buffer < std::ssize(launch.buffers) ? launch.buffers[buffer] : Bound{};
     if (part == Part::Memory) pass(bound.memory);
     if (part == Part::Rows) pass(bound.rows);
     if (part == Part::Origin) pass(bound.origin);
     if (part == Part::Offset) pass(bound.offset);
   }
-  return call;
 }
 
 OpenClKernel::Ran OpenClKernel::run(Queue& queue, const Launch& launch, std::vector<Queue::Download> downloads) const {
@@ -83,8 +82,15 @@ OpenClKernel::Ran OpenClKernel::run(Queue& queue, const Launch& launch, std::vec
   Control at_end;
   const DeviceBuffer control = queue.copy_of(std::as_bytes(std::span(&at_launch, 1)));
   downloads.push_back({control, std::as_writable_bytes(std::span(&at_end, 1))});
-  const double seconds = queue.run(std::array{call_for(launch, control)}, downloads);
-  return {at_end.faulted != 0, seconds};
+  const double before = queue.seconds_run();
+  if (has_gpu_shape() && !kernel_.emits_records) {
+    run_gpu_tables(*this, queue, launch, control, downloads);
+  } else {
+    Call call = kernel_.emits_records ? emit_call(*this, launch, control) : cpu_call(launch, control);
+    pass_buffers(launch, call, false);
+    queue.run(std::span(&call, 1), downloads);
+  }
+  return {at_end.faulted != 0, queue.seconds_run() - before};
 }
 
 }  // namespace yoke

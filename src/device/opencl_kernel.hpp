@@ -53,15 +53,17 @@ class OpenClKernel final : public BuiltKernel {
   OpenClDevice& device() const { return device_; }
   const std::shared_ptr<const DeviceProgram>& program() const { return program_; }
   bool has_gpu_shape() const { return kernel_.tuning.shape == KernelShape::Gpu; }
+  const GpuPlan& gpu_plan() const { return kernel_.gpu; }
   bool uses(int buffer) const;
+  /// Appends BUFFER_PARAMETERS. Only the map needs its local buffers.
+  void pass_buffers(const Launch& launch, Call& call, bool with_local_memory) const;
 
   /// Waits for the kernel, and then for `downloads`.
   Ran run(Queue& queue, const Launch& launch, std::vector<Queue::Download> downloads) const;
 
  private:
   /// With the arguments of the frame, and not yet the buffers.
-  Call table_call(const Launch& launch, const DeviceBuffer& control) const;
-  Call call_for(const Launch& launch, const DeviceBuffer& control) const;
+  Call cpu_call(const Launch& launch, const DeviceBuffer& control) const;
 
   OpenClDevice& device_;
   ir::Program traced_;

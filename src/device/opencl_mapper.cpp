@@ -1,6 +1,7 @@
 // Running one split on an OpenCL device, in pieces if it does not fit.
 
 #include "base/views.hpp"
+#include "device/interleave.hpp"
 #include "device/opencl_emits.hpp"
 #include "device/opencl_kernel.hpp"
 #include "yoke/stopwatch.hpp"
@@ -121,11 +122,11 @@ class OpenClMapper final : public Mapper {
     const Records& whole = piece.whole->inputs[port];
     // A CPU device's copies of spilled records would take the memory that spilling was to save.
     const bool is_worth_keeping = source->cached() && (source->in_memory() || device_.info().kind != "cpu") &&
-                                  (!device_.shares_memory() || must_pack(layout, whole));
+                                  (!device_.shares_memory() || must_pack(layout, whole) || grain(layout) > 0);
     if (!is_worth_keeping) return {};
     if (auto found = device_.resident().find(source, piece.whole->frame); found || !piece.recurs) return found;
 
-    const std::int64_t row_bytes = whole.count * layout.bytes;
+    const std::int64_t row_bytes = round_up(whole.count, grain(layout) > 0 ? tile_records : 1) * layout.bytes;
     const std::int64_t pool_bytes = pooled_bytes(layout, whole.rows.get(), whole.count, 8);
     if (std::max(row_bytes, pool_bytes) > device_.largest_buffer()) return {};
     try {
@@ -135,6 +136,8 @@ class OpenClMapper final : public Mapper {
       return {};  // other splits have the room now, and a smaller piece would not ask for less
     }
   }
+
+  int grain(const Layout& layout) const { return kernel_.has_gpu_shape() ? grain_of(layout) : 0; }
 
   bool must_pack(const Layout& layout, const Records& records) const {
     const bool pool_in_reach =
@@ -146,6 +149,7 @@ class OpenClMapper final : public Mapper {
   DeviceRecords upload(Queue& queue, const Layout& layout, Records records, Tally& tally) const {
     const Stopwatch watch;
     if (must_pack(layout, records)) records = pack(layout, records);
+    if (grain(layout) > 0) records = interleave(layout, grain(layout), records);
     const std::span rows(records.rows.get(), records.count * layout.bytes);
     DeviceRecords uploaded{queue.input({rows, records.rows}),
                            layout.views.empty() ? nullptr : queue.input({records.pool, records.rows}),

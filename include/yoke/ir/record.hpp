@@ -12,6 +12,11 @@ namespace yoke::ir {
 
 enum class Type : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64 };
 
+inline int size_of(Type type) {
+  constexpr int sizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+  return sizes[static_cast<int>(type)];
+}
+
 /// Operands of arithmetic share one type of at least 32 bits: the tracer spells out every conversion that C++ implies.
 enum class Op : std::uint8_t {
   Constant,  // bits in `immediate`
