@@ -73,13 +73,14 @@ void Dispatcher::run(std::list<Running>::iterator errand) {
 
 /// Returns the errand's split if nothing of it is left to do.
 std::shared_ptr<Split> Dispatcher::take_back(Errand& errand) {
-  if (ports_.is_stopped()) {
+  const bool is_stopped = ports_.is_stopped();
+  if (is_stopped) {
     selector_.finished(errand.part, clock_.seconds(), {.is_typical = false});
   } else {
     crew_.finished(errand, clock_.seconds());
   }
   Pending& pending = pending_.at(errand.part.split);
-  if (errand.ending == Errand::Ending::Mapped || ports_.is_stopped()) pending.records_left -= errand.part.count;
+  if (errand.ending == Errand::Ending::Mapped || is_stopped) pending.records_left -= errand.part.count;
   if (errand.ending == Errand::Ending::Mapped || errand.split.error) {
     pending.parts.try_emplace(errand.part.first, std::move(errand.split));
   }

@@ -58,7 +58,7 @@ TEST_CASE("a choice that would change the bits is not offered", "[tuning]") {
   Rig rig(rounding_sums(for_gpu ? 1 : 2), (for_gpu ? gpu_shape() : cpu_shape()).options);
   CHECK(!offers(*rig.kernel, for_gpu ? &KernelTuning::group : &KernelTuning::lanes));
   const std::string bits = bits_of(rig);
-  rig.build({.lanes = 1, .group = 32});
+  rig.build({.lanes = 1, .group = 2});
   CHECK((bits_of(rig) != bits));
 }
 

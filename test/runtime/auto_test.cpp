@@ -16,6 +16,7 @@ TEST_CASE("small jobs never load OpenCL", "[auto]") {
   {
     MockRun run(script, {.cache_dir = cache.path()});
     CHECK(run.job(0));
+    CHECK(run.job(0));
     CHECK_THAT(reasons(run), ContainsSubstring("too short"));
   }
   CHECK(script.driver_loads == 0);
@@ -27,7 +28,7 @@ TEST_CASE("a fast device is found, and used from the start once it is known", "[
   script.kind = GENERATE("cpu", "gpu");
   for (int runs = 0; runs < 2; ++runs) {
     MockRun run(script, {.cache_dir = cache.path()});
-    CHECK(run.job(0.8));
+    CHECK(run.job(8));
     CHECK(run.records_on(script.kind + "0") > run.records_on("host"));
     CHECK_THAT(reasons(run), ContainsSubstring(runs == 0 ? "tried for the first time" : "known to be faster"));
   }
