@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from peers import BENCH, Bench, Run
+from races.harness import BENCH, Bench, Run
 
 SIZES = {"1K": 10**3, "1M": 10**6, "30M": 3 * 10**7, "200M": 2 * 10**8, "1G": 10**9}
 # For each job: what generates its input, the bytes of a row, and its arguments.

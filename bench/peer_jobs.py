@@ -1,30 +1,91 @@
-"""One job in one peer, as `peer_jobs.py JOB THREADS ARGUMENT...`. peers.py runs these in their own environment."""
+"""One job in one peer, as `peer_jobs.py JOB THREADS ARGUMENT...`. peers.py runs these in their own environment.
 
-import importlib
+Each job returns a report, which is printed as JSON. It imports only what it needs, since some are timed as whole
+processes. The checksums are those of library/library_bench.cpp.
+"""
+
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any
+
+Report = dict[str, Any]
+JOBS: dict[str, Callable[..., Report]] = {}
+RECORD = [("key", "i8"), ("value", "f8")]
+BATCH = 1 << 20
+#: Rows of an untimed first call, which pays for a peer's late imports and thread pools.
+WARM_UP = 2000
 
 
-def kmeans(_threads: int, points: str, start: str, iterations: str) -> None:
-    """Prints the inertia, and the seconds from loaded input."""
-    numpy = importlib.import_module("numpy")
-    cluster = importlib.import_module("sklearn.cluster")
-    rows, centres = numpy.load(points), numpy.load(start)
-    model = cluster.KMeans(len(centres), init=centres, n_init=1, max_iter=int(iterations), tol=0, copy_x=False)
+def job(function: Callable[..., Report]) -> Callable[..., Report]:
+    JOBS[function.__name__] = function
+    return function
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     began = time.perf_counter()
-    model.fit(rows)
-    seconds = time.perf_counter() - began
-    # scikit-learn sums its own inertia in float32.
-    inertia = ((rows - model.cluster_centers_[model.labels_]) ** 2).sum(dtype=numpy.float64)
-    print(json.dumps({"seconds": seconds, "inertia": inertia, "iterations": model.n_iter_}))
+    return work(), time.perf_counter() - began
 
 
-def pagerank(threads: int, edges: str, steps: str) -> None:
-    """Prints the ten highest ids. polars reads the file faster than NetworKit does."""
-    networkit = importlib.import_module("networkit")
-    polars = importlib.import_module("polars")
+def sklearn(module: str) -> Any:
+    import_module("sklearn").set_config(assume_finite=True)
+    return import_module(f"sklearn.{module}")
+
+
+def duckdb(threads: int) -> Any:
+    database = import_module("duckdb").connect(config={"threads": threads, "preserve_insertion_order": False})
+    return database.execute("SET enable_progress_bar = false")
+
+
+def kmeans_model(start: str, iterations: str, algorithm: str) -> Any:
+    centres = import_module("numpy").load(start)
+    return sklearn("cluster").KMeans(
+        len(centres), init=centres, n_init=1, max_iter=int(iterations), tol=0, copy_x=False, algorithm=algorithm
+    )
+
+
+def inertia(rows: Any, centres: Any, labels: Any) -> float:
+    """scikit-learn sums its own in float32. Batches keep this check out of the peak memory."""
+    parts = (slice(first, first + 4096) for first in range(0, len(rows), 4096))
+    return sum(((rows[part] - centres[labels[part]]) ** 2).sum(dtype="f8") for part in parts)
+
+
+def read_points(path: str) -> Any:
+    polars = import_module("polars")
+    with open(path) as file:
+        schema = {str(column): polars.Float32 for column in range(file.readline().count(",") + 1)}
+    return polars.read_csv(path, has_header=False, schema=schema).to_numpy(order="c", writable=True)
+
+
+@job
+def kmeans(_threads: int, points: str, start: str, iterations: str, algorithm: str) -> Report:
+    rows, model = import_module("numpy").load(points), kmeans_model(start, iterations, algorithm)
+    kmeans_model(start, "1", algorithm).fit(rows[:WARM_UP].copy())
+    _, seconds = timed(lambda: model.fit(rows))
+    total = inertia(rows, model.cluster_centers_, model.labels_)
+    return {"seconds": seconds, "inertia": total, "iterations": model.n_iter_}
+
+
+@job
+def kmeans_csv(_threads: int, points: str, start: str, iterations: str, algorithm: str, output: str) -> Report:
+    model = kmeans_model(start, iterations, algorithm).fit(read_points(points))
+    import_module("numpy").savetxt(output, model.cluster_centers_, delimiter=",")
+    return {"iterations": model.n_iter_}
+
+
+@job
+def inertias(_threads: int, points: str, *centroids: str) -> Report:
+    rows, nearest = read_points(points), sklearn("metrics").pairwise_distances_argmin
+    return {"inertias": [inertia(rows, centres, nearest(rows, centres)) for centres in map(read_points, centroids)]}
+
+
+@job
+def pagerank(threads: int, edges: str, steps: str) -> Report:
+    """polars reads the file faster than NetworKit does."""
+    networkit = import_module("networkit")
+    polars = import_module("polars")
     networkit.setNumberOfThreads(threads)
     table = polars.read_csv(edges, separator=" ", has_header=False, schema={"s": polars.UInt64, "t": polars.UInt64})
     graph = networkit.GraphFromCoo(
@@ -32,28 +93,150 @@ def pagerank(threads: int, edges: str, steps: str) -> None:
     )
     ranker = networkit.centrality.PageRank(graph, damp=0.85, tol=0)
     ranker.maxIterations = int(steps)
-    scores = importlib.import_module("numpy").array(ranker.run().scores())
-    print(*(-scores).argsort()[:10])
+    scores = import_module("numpy").array(ranker.run().scores())
+    return {"highest": (-scores).argsort()[:10].tolist()}
 
 
-def bayes(_threads: int, train: str, test: str = "") -> None:
-    """Fits multinomial Bayes, and prints the labels that it predicts for `test`, if there is one."""
-    load = importlib.import_module("sklearn.datasets").load_svmlight_file
-    counts, labels = load(train, zero_based=False)
-    model = importlib.import_module("sklearn.naive_bayes").MultinomialNB().fit(counts, labels)
-    if test:
-        print(*model.predict(load(test, zero_based=False, n_features=counts.shape[1])[0]).astype(int), sep="\n")
+def read_libsvm(path: str, features: int | None = None) -> tuple[Any, Any]:
+    counts, labels = sklearn("datasets").load_svmlight_file(path, zero_based=False, n_features=features)
+    return counts, labels.astype(int)
 
 
-def wordcount(threads: int, text: str, output: str) -> None:
-    database = importlib.import_module("duckdb").connect(config={"threads": threads, "preserve_insertion_order": False})
+@job
+def bayes(_threads: int, train: str) -> Report:
+    counts, labels = read_libsvm(train)
+    # The products then read less memory than with the reader's 64-bit indices.
+    counts.indices, counts.indptr = counts.indices.astype("i4"), counts.indptr.astype("i4")
+    model = sklearn("naive_bayes").MultinomialNB()
+    model.fit(counts[:WARM_UP], labels[:WARM_UP]).predict(counts[:WARM_UP])
+    _, fit = timed(lambda: model.fit(counts, labels))
+    predicted, predict = timed(lambda: model.predict(counts))
+    checksum = int(predicted @ import_module("numpy").arange(1, len(predicted) + 1))
+    return {"fit": fit, "predict": predict, "checksum": [len(predicted), checksum]}
+
+
+@job
+def bayes_file(_threads: int, train: str, test: str = "") -> Report:
+    model = sklearn("naive_bayes").MultinomialNB().fit(*read_libsvm(train))
+    return {"labels": model.predict(read_libsvm(test, model.n_features_in_)[0]).tolist()} if test else {}
+
+
+@job
+def wordcount(threads: int, text: str, output: str) -> Report:
+    database = duckdb(threads)
     lines = database.read_csv(
         text, columns={"line": "VARCHAR"}, header=False, sep="\t", quotechar="", auto_detect=False
     )
     words = lines.select("unnest(string_split(line, ' ')) AS word")
     words.aggregate("word, count(*) AS n").order("n DESC, word").write_csv(output, sep="\t", header=False)
+    return {}
+
+
+@job
+def write_records(_threads: int, path: str, count: str, keys: str) -> Report:
+    """Every key occurs equally often, in random order."""
+    numpy = import_module("numpy")
+    random = numpy.random.default_rng(0)
+    records = numpy.empty(int(count), RECORD)
+    records["key"] = random.integers(-(2**63), 2**63, int(keys))[random.permutation(len(records)) % int(keys)]
+    records["value"] = random.integers(1, 1000, len(records))
+    records.tofile(path)
+    return {}
+
+
+def record_batches(path: str) -> Iterator[Any]:
+    """Loading in batches keeps a second copy of the input out of a peer's peak memory."""
+    with open(path, "rb") as file:
+        while len(batch := import_module("numpy").fromfile(file, RECORD, BATCH)):
+            yield batch
+
+
+def sums_report(seconds: float, batches: Iterator[Any]) -> Report:
+    """`batches` are Arrow's, of keys and sums."""
+    groups = checksum = 0
+    for keys, sums in (batch.columns for batch in batches):
+        groups += len(keys)
+        checksum += int(keys.to_numpy().view("u8") @ sums.to_numpy().astype("u8"))
+    return {"seconds": seconds, "checksum": [groups, checksum % 2**64]}
+
+
+def materialise(database: Any, query: str, way: str) -> None:
+    """Leaves the query's rows in memory under the name `result`."""
+    if way == "arrow":
+        database.register("result", database.sql(query).to_arrow_table())
+    else:
+        database.execute(f"CREATE TEMP TABLE result AS {query}")
+
+
+@job
+def sum_by_key_duckdb(threads: int, path: str, way: str) -> Report:
+    database, arrow = duckdb(threads), import_module("pyarrow")
+    database.execute("CREATE TABLE records (key BIGINT, value DOUBLE)")
+    for batch in record_batches(path):
+        database.from_arrow(arrow.table({name: batch[name] for name, _ in RECORD})).insert_into("records")
+    _, seconds = timed(lambda: materialise(database, "SELECT key, sum(value) FROM records GROUP BY key", way))
+    return sums_report(seconds, database.sql("FROM result").to_arrow_reader(BATCH))
+
+
+@job
+def sum_by_key_polars(_threads: int, path: str, engine: str) -> Report:
+    numpy, polars = import_module("numpy"), import_module("polars")
+    columns = {name: numpy.empty(len(numpy.memmap(path, RECORD, "r")), kind) for name, kind in RECORD}
+    for number, batch in enumerate(record_batches(path)):
+        for name, column in columns.items():
+            column[number * BATCH :][:BATCH] = batch[name]
+    records = polars.LazyFrame(columns)
+
+    def add_up(rows: Any) -> Any:
+        return rows.group_by("key").agg(polars.sum("value")).collect(engine=engine)
+
+    add_up(records.head(WARM_UP))
+    sums, seconds = timed(lambda: add_up(records))
+    return sums_report(seconds, (batch for part in sums.iter_slices(BATCH) for batch in part.to_arrow().to_batches()))
+
+
+@job
+def write_sales(_threads: int, path: str, count: str, customers: str) -> Report:
+    numpy, polars = import_module("numpy"), import_module("polars")
+    random, rows = numpy.random.default_rng(0), int(count)
+    sales = polars.LazyFrame(
+        {
+            "sale": numpy.arange(rows),
+            "customer": random.integers(0, int(customers), rows),
+            "day": numpy.datetime64("2024-01-01") + random.integers(0, 366, rows),
+            "amount": random.integers(1, 100_000, rows) / 100,
+        }
+    )
+    sales.with_columns(customer=polars.format("customer-{}", "customer")).sink_csv(path, float_precision=2)
+    return {}
+
+
+@job
+def customers_duckdb(threads: int, path: str, way: str) -> Report:
+    database = duckdb(threads)
+    columns = {"sale": "BIGINT", "customer": "VARCHAR", "day": "DATE", "amount": "DOUBLE"}
+    database.read_csv(path, columns=columns, header=True, auto_detect=False).create_view("sales")
+    statistics = "count(*) AS n, sum(amount) AS total, min(amount) AS low, max(amount) AS high"
+    materialise(database, f"SELECT customer, {statistics} FROM sales GROUP BY customer", way)
+    checksum = "SELECT count(*), sum(n * strlen(customer)), sum(total * n), sum(low), sum(high) FROM result"
+    return {"checksum": database.execute(checksum).fetchone()}
+
+
+@job
+def customers_polars(_threads: int, path: str, engine: str) -> Report:
+    polars = import_module("polars")
+    schema = {"sale": polars.Int64, "customer": polars.String, "day": polars.Date, "amount": polars.Float64}
+    amount, n = polars.col("amount"), polars.col("n").cast(polars.Int64)
+    by_customer = polars.scan_csv(path, schema=schema).group_by("customer")
+    query = by_customer.agg(n=polars.len(), total=amount.sum(), low=amount.min(), high=amount.max())
+    checksum = query.collect(engine=engine).select(
+        polars.len(),
+        (n * polars.col("customer").str.len_bytes()).sum(),
+        (polars.col("total") * n).sum(),
+        polars.sum("low", "high"),
+    )
+    return {"checksum": checksum.row(0)}
 
 
 if __name__ == "__main__":
-    jobs: dict[str, Callable[..., None]] = {job.__name__: job for job in (kmeans, pagerank, bayes, wordcount)}
-    jobs[sys.argv[1]](int(sys.argv[2]), *sys.argv[3:])
+    print(json.dumps(JOBS[sys.argv[1]](int(sys.argv[2]), *sys.argv[3:])))

@@ -1,0 +1,1 @@
+"""The rows of peers.py, a module for each job, and what runs and shows them."""
