@@ -43,9 +43,10 @@ void or_hint(Discovery& found, const Ask& ask) {
   try {
     ask();
   } catch (const cl::Error& error) {
-    found.hints.push_back(error.err() == CL_PLATFORM_NOT_FOUND_KHR
-                              ? "no OpenCL driver is installed: for the CPU, install PoCL (pocl-opencl-icd)"
-                              : fmt::format("an OpenCL driver failed in {} with error {}", error.what(), error.err()));
+    found.hints.push_back(
+        error.err() == CL_PLATFORM_NOT_FOUND_KHR
+            ? "no OpenCL driver is installed, or none loads: for the CPU, install PoCL (pocl-opencl-icd)"
+            : fmt::format("an OpenCL driver failed in {} with error {}", error.what(), error.err()));
   }
 }
 

@@ -48,7 +48,9 @@ finds() {
 }
 finds 'requires cl_khr_fp64' no_double/uses_double.cl 'kernel void k(global double* x) { *x = 1; }'
 finds 'incompatible pointer' native/wide_atomic.cl 'kernel void k(global long* x) { x[1] = atom_add(x, 2); }'
-finds vgpr_spill_count native/kmeans_spills.cl 'kernel void k(global volatile float* x) {
+spills=vgpr_spill_count
+if command -v ptxas >/dev/null; then spills+='.*bytes spill'; fi
+finds "$spills" native/kmeans_spills.cl 'kernel void k(global volatile float* x) {
   float held[400];
   _Pragma("unroll") for (int i = 0; i < 400; ++i) held[i] = x[get_global_id(0)];
   _Pragma("unroll") for (int i = 0; i < 400; ++i) x[get_global_id(0)] = held[i];
