@@ -32,10 +32,10 @@ void add_kmeans(std::vector<SmallJob>& jobs, const Blobs& blobs, std::int64_t ro
 
 /// Ids that lie far apart are numbered by hashing, and others through an array.
 template <class E>
-Answer rank(const Engine& engine) {
+Answer rank(const Engine& engine, std::int64_t count) {
   Answer answer;
   for (const std::int64_t spacing : {1, 1000}) {
-    std::vector<E> edges(2000);
+    std::vector<E> edges(count);
     for (std::int64_t i = 0; i < std::ssize(edges); ++i) {
       const auto [source, target] = Rmat{256, 0}.edge(i);
       edges[i].source = source * spacing;
@@ -60,15 +60,15 @@ Answer classify(const Dataset<Example>& examples, const std::vector<BayesKind>& 
   return answer;
 }
 
-Answer classify_rows(const Engine& engine, int classes) {
+Answer classify_rows(const Engine& engine, int classes, int count) {
   using enum BayesKind;
-  const auto rows = labelled_rows({200, 10, classes, 0}, std::max(500, 30 * classes));
+  const auto rows = labelled_rows({200, 10, classes, 0}, std::max(count, 30 * classes));
   return classify(engine.from(rows), {Multinomial, Bernoulli, Complement, Gaussian});
 }
 
-Answer classify_texts(const Engine& engine, int classes) {
+Answer classify_texts(const Engine& engine, int classes, int count) {
   using enum BayesKind;
-  const auto lines = lines_of({200, 0}, std::max(500, classes));
+  const auto lines = lines_of({200, 0}, std::max(count, classes));
   std::vector<std::string> labels;
   for (int label = 0; label < classes; ++label) labels.push_back(std::to_string(label));
   std::vector<LabelledText> texts;
@@ -76,8 +76,8 @@ Answer classify_texts(const Engine& engine, int classes) {
   return classify(engine.from(texts), {Multinomial, Bernoulli, Complement});
 }
 
-Answer count_words(const Engine& engine) {
-  const auto lines = lines_of({500, 0}, 500);
+Answer count_words(const Engine& engine, int count) {
+  const auto lines = lines_of({500, 0}, count);
   Answer counts;
   wordcount(engine.from(lines)).for_each([&](const WordCount& word) {
     counts.push_back(static_cast<double>(word.value));
@@ -90,16 +90,17 @@ Answer count_words(const Engine& engine) {
 std::vector<SmallJob> small_jobs(const std::vector<int>& columns, const std::vector<int>& classes,
                                  std::int64_t points) {
   std::vector<SmallJob> jobs;
+  const auto lines = static_cast<int>(std::min<std::int64_t>(points / 10, 500));
   for (const int count : columns) add_kmeans(jobs, {count, 4, 1, 0}, points, 2);
-  jobs.push_back({"pagerank", "unweighted", rank<Edge>});
-  jobs.push_back({"pagerank", "weighted", rank<WeightedEdge>});
+  jobs.push_back({"pagerank", "unweighted", [=](const Engine& engine) { return rank<Edge>(engine, 4 * lines); }});
+  jobs.push_back({"pagerank", "weighted", [=](const Engine& engine) { return rank<WeightedEdge>(engine, 4 * lines); }});
   for (const int count : classes) {
     jobs.push_back({"bayes", fmt::format("rows of {} classes", count),
-                    [=](const Engine& engine) { return classify_rows(engine, count); }});
+                    [=](const Engine& engine) { return classify_rows(engine, count, lines); }});
     jobs.push_back({"bayes", fmt::format("texts of {} classes", count),
-                    [=](const Engine& engine) { return classify_texts(engine, count); }});
+                    [=](const Engine& engine) { return classify_texts(engine, count, lines); }});
   }
-  jobs.push_back({"wordcount", "", count_words});
+  jobs.push_back({"wordcount", "", [=](const Engine& engine) { return count_words(engine, lines); }});
   return jobs;
 }
 

@@ -21,7 +21,7 @@ struct SmallJob {
 };
 
 /// k-means for each count of `columns`, PageRank, Bayes for each count of `classes`, and word count. On fewer
-/// `points` than the default, k-means++ needs no kernel.
+/// `points` than the default, k-means++ needs no kernel; on far fewer, the other jobs shrink too.
 std::vector<SmallJob> small_jobs(const std::vector<int>& columns, const std::vector<int>& classes,
                                  std::int64_t points = 20'480);
 

@@ -3,7 +3,7 @@ set(yoke $<TARGET_FILE:yoke_command>)
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
 
 yoke_test(selftest.cpu_shape ${yoke} selftest --kernel-shape cpu)
-yoke_test(selftest.gpu_shape ${yoke} selftest --kernel-shape gpu --device-memory 16M --kernels ${kernels}/native)
+yoke_test(selftest.gpu_shape ${yoke} selftest --kernel-shape gpu --device-memory 8M --kernels ${kernels}/native)
 yoke_test(selftest.no_double ${yoke} selftest --kernel-shape gpu --hide-double --kernels ${kernels}/no_double
           "--only=double,float,row sums,k = 8,texts")
 # Oclgrind aborts if two launches overlap, so each job is one split.
