@@ -14,6 +14,8 @@
 
 namespace yoke {
 
+class Engine;
+
 /// Records in memory that own the text and rows that they point to. Copies share them.
 template <class R>
 class Collected : public std::span<const R> {
@@ -50,6 +52,8 @@ class Dataset {
   {
     return static_cast<int>(source_->layout().bytes / sizeof(typename R::value_type));
   }
+  /// The engine that made it.
+  Engine engine() const;
   const SourcePointer& source() const { return source_; }
   const std::shared_ptr<Runtime>& runtime() const { return runtime_; }
 
@@ -60,6 +64,12 @@ class Dataset {
   /// `count` records from `first` on, without a copy.
   Dataset slice(std::int64_t first, std::int64_t count) const {
     return {runtime_, slice_source(source_->size() == Source::streamed ? cache().source_ : source_, first, count)};
+  }
+
+  /// The records at `indices`, in that order. Each job that reads them gathers them anew. This dataset must be in
+  /// memory: a view of the user's, or stored within the budget.
+  Dataset take(const Dataset<std::int64_t>& indices) const {
+    return {runtime_, gather_source(source_, indices.cache().source())};
   }
 
   /// Calls `functor(ctx, record, arguments...)` for each record. An argument is a yoke::broadcast, a yoke::State, a

@@ -100,6 +100,12 @@ class Engine {
 
  private:
   template <class R>
+  friend class Dataset;
+
+  explicit Engine(std::shared_ptr<Runtime> runtime, std::nullptr_t /*unlike any options*/)
+      : runtime_(std::move(runtime)) {}
+
+  template <class R>
   Dataset<R> in_memory(Layout layout, std::int64_t size, const std::shared_ptr<const void>& owner,
                        const void* records) const {
     const Records held{{owner, static_cast<const std::byte*>(records)}, size};
@@ -116,5 +122,10 @@ class Engine {
 
   std::shared_ptr<Runtime> runtime_;
 };
+
+template <class R>
+Engine Dataset<R>::engine() const {
+  return Engine(runtime_, nullptr);
+}
 
 }  // namespace yoke

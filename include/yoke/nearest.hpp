@@ -7,6 +7,7 @@
 // put two centres in the wrong order, their true distances decide.
 
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "yoke/context.hpp"
@@ -96,9 +97,9 @@ class Centres {
   detail::ScreenLimits limits_{};
 };
 
-/// The index of the centre nearest to `point`; of equals, the lowest. It is the same on every device.
+/// A pair: what yoke::nearest gives, and a distance by which every other centre is certainly farther, which may be 0.
 template <class Context, class Point, class View>
-auto nearest(const Context& ctx, const Point& point, const View& centres) {
+auto nearest_with_margin(const Context& ctx, const Point& point, const View& centres) {
   const int columns = centres.columns();
   if (point.size() != columns) throw UsageError("yoke::nearest needs a point with as many columns as the centres");
   const auto& [scale, rounding, radius2] = centres.limits;
@@ -124,7 +125,16 @@ auto nearest(const Context& ctx, const Point& point, const View& centres) {
       least = yoke::min(least, distance);
     }
   });
-  return answer;
+  // The factors cover the rounding of these lines themselves.
+  const auto others = yoke::sqrt(yoke::max(length2 * (1 - 4 * rounding) + 2 * second, 0.0F)) * 0.99999F;
+  const auto own = yoke::sqrt(length2 * (1 + 4 * rounding) + 2 * limit) * 1.00001F;
+  return std::pair(answer, yoke::select((second > limit) & (others > own), (others - own) / scale, 0.0));
+}
+
+/// The index of the centre nearest to `point`; of equals, the lowest. It is the same on every device.
+template <class Context, class Point, class View>
+auto nearest(const Context& ctx, const Point& point, const View& centres) {
+  return yoke::nearest_with_margin(ctx, point, centres).first;
 }
 
 }  // namespace yoke

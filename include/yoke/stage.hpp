@@ -134,6 +134,8 @@ void scan(Runtime& runtime, const SourcePointer& source, const Prepare& prepare)
 SourcePointer cache_source(Runtime& runtime, const SourcePointer& source);
 SourcePointer slice_source(const SourcePointer& source, std::int64_t first, std::int64_t count);
 
+SourcePointer gather_source(const SourcePointer& source, const SourcePointer& indices);
+
 /// Appends the bytes of a record's sort key.
 using EncodeKey = std::function<void(const std::byte* record, std::string& bytes)>;
 /// The first `limit` records in a stable order.

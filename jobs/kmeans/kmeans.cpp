@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "margins.hpp"
 #include "sampling.hpp"
 #include "seeding.hpp"
 #include "yoke/stopwatch.hpp"
@@ -91,10 +92,13 @@ void refill_empty_clusters(const Dataset<Dense<T>>& points, const Matrix<double>
 
 /// One iteration. Returns the sum of the centres' squared moves.
 template <class T>
-double move_centres(const Dataset<Dense<T>>& points, Matrix<double>& centres) {
+double move_centres(const Dataset<Dense<T>>& points, const std::optional<Dataset<int>>& labels,
+                    Matrix<double>& centres) {
   auto assign = [](auto ctx, auto point, auto centres) { ctx.emit(yoke::nearest(ctx, point, centres), point); };
+  auto as_labelled = [](auto ctx, auto point, auto label) { ctx.emit(label, point); };
+  auto add_up = [&](const auto& mapped) { return mapped.reduce_to_index(centres.rows(), sum_rows(points.columns())); };
   RowSums clusters =
-      points.map(assign, yoke::broadcast(Centres(centres))).reduce_to_index(centres.rows(), sum_rows(points.columns()));
+      labels ? add_up(points.map(as_labelled, *labels)) : add_up(points.map(assign, yoke::broadcast(Centres(centres))));
   refill_empty_clusters(points, centres, clusters);
 
   const Matrix<double> means = clusters.means();
@@ -134,8 +138,9 @@ KMeansResult lloyd(const Dataset<Dense<T>>& points, Matrix<double> centres, cons
   std::vector<double> seconds;
   std::vector<double> moves;
   bool converged = false;
+  Shortcut<T> shortcut(points, options);
   for (Stopwatch watch; !converged && std::ssize(seconds) < options.max_iterations;) {
-    moves.push_back(move_centres(points, centres));
+    moves.push_back(move_centres(points, shortcut.labels(centres, seconds), centres));
     converged = moves.back() <= least_move;
     seconds.push_back(watch.lap());
     if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));

@@ -43,7 +43,9 @@ KMeansOptions kmeans_options(const Flags& flags) {
           .restarts = flags.count("restarts", 1),
           .max_iterations = flags.count("max-iter", 0),
           .tolerance = flags.number("tol"),
-          .seed = static_cast<std::uint64_t>(flags.integer("seed", 0, std::numeric_limits<std::int64_t>::max()))};
+          .seed = static_cast<std::uint64_t>(flags.integer("seed", 0, std::numeric_limits<std::int64_t>::max())),
+          .algorithm =
+              flags.text("algorithm") == "lloyd" ? KMeansOptions::Algorithm::Lloyd : KMeansOptions::Algorithm::Auto};
 }
 
 void summarise(Invocation& job, const KMeansResult& result) {
@@ -93,7 +95,7 @@ void kmeans_command(Arguments arguments) {
        {"tol", "T", "Stop when the centres' squared moves are this share of the variance; 0: when no label changes",
         "1e-4"},
        {"seed", "S", "Seed of the start", "0"},
-       {"algorithm", "auto|lloyd", "lloyd computes every distance; auto gives the same result", "auto"},
+       {"algorithm", "auto|lloyd", "lloyd computes every distance; auto skips those that cannot matter", "auto"},
        {"precision", "auto|float|double", "How points are stored; auto keeps the input's precision", "auto"},
        {"labels", "FILE", "Write each row's cluster, from 0"},
        {"model", "FILE", "Save a model for `yoke kmeans predict`"}}};

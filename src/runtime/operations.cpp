@@ -126,22 +126,6 @@ auto run_into(Runtime& runtime, const Stage& stage, Arguments&&... arguments) {
   }
 }
 
-class SliceSource final : public Source {
- public:
-  SliceSource(SourcePointer whole, std::int64_t first, std::int64_t count)
-      : Source(whole->layout(), count, whole->pool_bytes() / std::max<std::int64_t>(whole->size(), 1) * count),
-        whole_(std::move(whole)),
-        first_(first) {}
-
-  Records read(std::int64_t first, std::int64_t count) const override { return whole_->read(first_ + first, count); }
-  bool in_memory() const override { return whole_->in_memory(); }
-  bool cached() const override { return whole_->cached(); }
-
- private:
-  SourcePointer whole_;
-  std::int64_t first_;
-};
-
 }  // namespace
 
 Budget& budget_of(Runtime& runtime) { return runtime.budget(); }
@@ -184,12 +168,6 @@ SourcePointer cache_source(Runtime& runtime, const SourcePointer& source) {
   Collector collector(runtime.budget(), source->layout());
   scan(runtime, source, [&](const Records& records) { return [&collector, records] { collector.add_all(records); }; });
   return runtime.arenas().execute([&] { return collector.finish(); });
-}
-
-SourcePointer slice_source(const SourcePointer& source, std::int64_t first, std::int64_t count) {
-  if (first < 0 || count < 0 || count > source->size() - first)
-    throw UsageError("a slice reaches past the dataset's end");
-  return std::make_shared<SliceSource>(source, first, count);
 }
 
 SourcePointer sort_source(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit) {

@@ -22,7 +22,9 @@ constexpr double hoped_efficiency = 0.4;
 std::uint64_t kind_of(const Stage& stage) {
   std::uint64_t kind = random_bits(hash_bytes(stage.identity.name()), stage.table_bytes());
   for (const Port& port : stage.ports) kind = random_bits(kind, port.layout.bytes);
-  return random_bits(kind, stage.source().size() == Source::streamed ? 0 : power_of_two_above(stage.source().size()));
+  // A stream's records are parsed beside the map, and a few records are mostly overhead.
+  const std::int64_t size = stage.source().size();
+  return random_bits(kind, size == Source::streamed ? 0 : size <= 4096 ? 1 : 2);
 }
 
 bool shares_cores(const Station& station) { return station.info().kind == "cpu"; }

@@ -259,5 +259,46 @@ TEST_CASE("points times columns may reach 2^32 on the slower back ends", "[.exha
   require_large_stream(GENERATE(host(), gpu_shape()));
 }
 
+TEST_CASE("a margin is no more than the true one, and near it", "[kmeans]") {
+  const Backend backend = GENERATE(from_range(backends()));
+  const double offset = GENERATE(0.0, 1e9);
+  Matrix<double> points(blobs(600, 5, 7, 0.5F));
+  for (double& x : points.values()) x += offset;
+  const Matrix<double> centres = rows_of(points, {0, 1, 2, 3, 3, 4, 5, 6, 7});
+  const Engine engine(backend.options);
+  auto margin_of = [](auto ctx, auto point, auto all) { return nearest_with_margin(ctx, point, all).second; };
+  const std::vector<double> margins = engine.from(points).transform(margin_of, broadcast(Centres(centres))).collect();
+  for (std::int64_t i = 0; i < points.rows(); ++i) {
+    std::vector<double> distances;
+    for (int c = 0; c < centres.rows(); ++c)
+      distances.push_back(std::sqrt(squared_distance(std::as_const(points)[i], centres[c])));
+    std::ranges::sort(distances);
+    REQUIRE(margins[i] <= distances[1] - distances[0]);
+    REQUIRE(margins[i] >= distances[1] - distances[0] - 0.02);
+  }
+  require_ran_on(backend, engine);
+}
+
+TEST_CASE("skipping distances changes no bit of the result", "[kmeans]") {
+  Backend backend = GENERATE(host(), cpu_shape());
+  backend.options.profile = EngineOptions::Profiling::Timeline;
+  const Engine engine(backend.options);
+  const auto points = engine.from(blobs(20'000, 32, 40, 0.6F)).cache();
+  KMeansOptions options{.k = 64, .init = KMeansOptions::Init::Random, .max_iterations = 25, .tolerance = 0};
+  auto skipped = [&] {
+    return std::ranges::count_if(engine.profile().jobs, [](const Profile::Job& job) {
+      return job.functor.find("settle") != std::string::npos && job.records > 1024 && job.records < 15'000;
+    });
+  };
+  options.algorithm = KMeansOptions::Algorithm::Lloyd;
+  const KMeansResult plain = kmeans(points, options);
+  CHECK(skipped() == 0);
+  options.algorithm = KMeansOptions::Algorithm::Auto;
+  const KMeansResult quick = kmeans(points, options);
+  CHECK(skipped() > 0);
+  CHECK(quick.moves == plain.moves);
+  CHECK(quick.centres == plain.centres);
+}
+
 }  // namespace
 }  // namespace yoke::test

@@ -102,5 +102,15 @@ TEST_CASE("progress rises to the dataset's size", "[devices]") {
   CHECK(done.back() == 100'000);
 }
 
+TEST_CASE("take gathers records by index, and refuses what it cannot reach", "[devices]") {
+  const Engine engine({.device = "host"});
+  const auto words = engine.from(std::vector<Text>{"zero", "one", "two"});
+  auto at = [&](std::vector<std::int64_t> indices) { return engine.from(std::move(indices)); };
+  CHECK(std::ranges::equal(words.take(at({2, 0, 2})).collect(), std::vector<std::string_view>{"two", "zero", "two"}, {},
+                           [](Text word) { return std::string_view(word); }));
+  CHECK_THROWS_WITH(words.take(at({3})).collect(), ContainsSubstring("index 3"));
+  CHECK_THROWS_AS(engine.range(3).take(at({0})), UsageError);
+}
+
 }  // namespace
 }  // namespace yoke::test

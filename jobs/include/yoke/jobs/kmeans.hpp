@@ -18,6 +18,8 @@ class OutputFile;
 
 struct KMeansOptions {
   enum class Init : std::uint8_t { PlusPlus, Random };
+  /// Lloyd computes every distance. Auto skips those that cannot matter, where that is quicker, to the same result.
+  enum class Algorithm : std::uint8_t { Auto, Lloyd };
 
   int k = 0;
   Init init = Init::PlusPlus;
@@ -32,6 +34,7 @@ struct KMeansOptions {
   std::uint64_t seed = 0;
   /// Called after each iteration with its number, from 1.
   std::function<void(int)> on_iteration = {};
+  Algorithm algorithm = Algorithm::Auto;
 };
 
 struct KMeansResult {
