@@ -56,8 +56,8 @@ struct Share {
     }
   }
 
-  template <class T>
-  auto operator()(const std::vector<T>& values) const {
+  template <class T, class Allocator>
+  auto operator()(const std::vector<T, Allocator>& values) const {
     static_assert(ir::view_depth<T> == 0, "a broadcast holds no Text or rows: use yoke::Strings or a Matrix");
     const int size = checked_length(std::ssize(values));
     if constexpr (traced) {

@@ -6,11 +6,36 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace yoke {
 
 /// Uninitialised memory, aligned for any OpenCL device. Large blocks ask for huge pages and cost nothing until touched.
 std::shared_ptr<std::byte> allocate(std::size_t bytes);
+
+namespace detail {
+
+void* allocate_pages(std::size_t bytes);
+void free_pages(void* memory, std::size_t bytes);
+
+template <class T>
+struct PageAllocator {
+  using value_type = T;
+
+  PageAllocator() = default;
+  template <class Other>
+  explicit PageAllocator(const PageAllocator<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_pages(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t count) { free_pages(memory, count * sizeof(T)); }
+  bool operator==(const PageAllocator&) const = default;
+};
+
+}  // namespace detail
+
+/// A vector in memory like that of `allocate`. On huge pages, a large one is much quicker to read at random.
+template <class T>
+using LargeVector = std::vector<T, detail::PageAllocator<T>>;
 
 /// Where bytes go that must be contiguous, but are too many for memory: into a mapped file.
 struct FileBacking {

@@ -37,13 +37,13 @@ auto link_to(const auto& other, const auto& edge) {
 
 /// Orders the vertices by the power of two of their out-weight, greatest first. Within one they keep their order, and
 /// with it any locality that their ids had.
-std::vector<int> slots_by_weight(const std::vector<double>& out_weights) {
+LargeVector<int> slots_by_weight(const std::vector<double>& out_weights) {
   constexpr int classes = 32;
   auto class_of = [](double weight) { return classes - 1 - std::clamp(std::ilogb(weight), -1, classes - 2) - 1; };
   std::array<int, classes> next{};
   for (const double weight : out_weights) ++next[class_of(weight)];
   std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
-  std::vector<int> slots(out_weights.size());
+  LargeVector<int> slots(out_weights.size());
   std::ranges::transform(out_weights, slots.begin(), [&](double weight) { return next[class_of(weight)]++; });
   return slots;
 }
@@ -62,11 +62,11 @@ Graph<E> with_links_in(const Numbered<E>& graph, const Direction& direction) {
                            yoke::broadcast(more)...);
   };
   std::vector<double> weights = over_edges(leave).reduce_to_index(graph.ids.size(), yoke::sum<double>);
-  std::vector<int> slots = slots_by_weight(weights);
+  LargeVector<int> slots = slots_by_weight(weights);
   Collector out_weights(budget_of(*graph.ids.runtime()), Layout::of<double>());
   for (const double weight : std::exchange(weights, {})) out_weights.add(weight);
   // Looking a slot up by its id spares each edge a cache miss that waits on another.
-  std::vector<int> slots_by_id(graph.numbers.size());
+  LargeVector<int> slots_by_id(graph.numbers.size());
   std::ranges::transform(graph.numbers, slots_by_id.begin(), [&](int number) { return slots[number]; });
   return {graph.ids,
           {graph.ids.runtime(), out_weights.finish()},

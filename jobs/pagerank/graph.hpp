@@ -46,7 +46,7 @@ struct Graph {
   Dataset<Row<LinkOf<E>>> links;
   /// Links lead in, and name their source by its slot. Slots put the vertices that are read most side by side, where
   /// they stay in the cache. Empty if there are too many vertices for that: links then lead out, to a vertex's number.
-  std::vector<int> slots;
+  LargeVector<int> slots;
 };
 
 template <class E>

@@ -52,7 +52,7 @@ std::optional<Numbered<E>> by_array(const Dataset<E>& edges, std::int64_t declar
   if (declared > 0) std::fill_n(is_vertex.begin() + (1 - least), declared, 1);
   if (range * per_possible_id + std::ranges::count(is_vertex, 1) * per_vertex > memory) return {};
 
-  std::vector<int> numbers(range);
+  LargeVector<int> numbers(range);
   Collector ids(budget_of(*edges.runtime()), Layout::of<std::int64_t>());
   for (int i = 0, vertices = 0; i < range; ++i) {
     numbers[i] = vertices;
@@ -88,7 +88,7 @@ Dataset<std::int64_t> distinct_ids(const Dataset<E>& edges, std::int64_t declare
 template <class E>
 Numbered<E> by_lookup(const Dataset<E>& edges, const Dataset<std::int64_t>& ids) {
   Lookup<std::int64_t> known;
-  std::vector<int> numbers;
+  LargeVector<int> numbers;
   ids.for_each([&](std::int64_t id) { numbers.push_back(known.add(id)); });
   auto renumber = [](auto ctx, auto edge, auto known) {
     for (auto end : {&E::source, &E::target}) yoke::field(edge, end) = known.find(ctx, yoke::field(edge, end));

@@ -13,7 +13,7 @@ struct Numbered {
   Dataset<E> edges;
   std::int64_t least;
   /// Empty if the vertices do not fit in memory.
-  std::vector<int> numbers;
+  LargeVector<int> numbers;
 };
 
 /// The ids from 1 to `declared` are vertices even without edges. Throws InputError for an unfit graph.

@@ -67,14 +67,13 @@ Tally tally(const Dataset<double>& ranks, const Dataset<double>& before, const D
   return ranks.map(measure, before, out_weights).reduce(yoke::sum<Tally>);
 }
 
+/// `by_slot` is room for each vertex's share, where links lead in.
 template <class E>
 Dataset<double> next_ranks(const Graph<E>& graph, const Dataset<double>& ranks, const Dataset<double>& jumps,
-                           const Step& step) {
+                           const Step& step, LargeVector<double>& by_slot) {
   auto share = [](auto /*ctx*/, auto rank, auto out_weight) {
     return yoke::select(out_weight > 0, rank / out_weight, 0.0);
   };
-  const Dataset<double> shares = ranks.transform(share, graph.out_weights);
-
   auto new_rank = [](auto ctx, auto incoming, auto jump, auto step, auto worth_of) {
     auto received = ctx.var(0.0);
     for (auto one : incoming) received += worth_of(one);
@@ -82,8 +81,10 @@ Dataset<double> next_ranks(const Graph<E>& graph, const Dataset<double>& ranks, 
     return damping * received + jumping * jump;
   };
   if (!graph.slots.empty()) {
-    std::vector<double> by_slot(graph.slots.size());
-    shares.for_each([&, slot = graph.slots.begin()](double one) mutable { by_slot[*slot++] = one; });
+    auto place = [&](HostContext auto ctx, double rank, double out_weight) {
+      by_slot[graph.slots[ctx.index()]] = share(ctx, rank, out_weight);
+    };
+    ranks.map(place, graph.out_weights).reduce(yoke::sum<int>);
     auto pull = [=](auto ctx, auto links, auto jump, auto step, auto shares) {
       return new_rank(ctx, links, jump, step,
                       [&](auto link) { return shares[parts_of(link).first] * parts_of(link).second; });
@@ -96,7 +97,7 @@ Dataset<double> next_ranks(const Graph<E>& graph, const Dataset<double>& ranks, 
   auto receive = [=](auto ctx, auto amounts, auto jump, auto step) {
     return new_rank(ctx, amounts, jump, step, [](auto amount) { return amount; });
   };
-  return graph.links.map(push, shares)
+  return graph.links.map(push, ranks.transform(share, graph.out_weights))
       .template group_to_index<double>(ranks.size())
       .transform(receive, jumps, yoke::broadcast(step));
 }
@@ -113,10 +114,11 @@ PageRankResult pagerank(const Engine& engine, Dataset<E> edges, const PageRankOp
   std::vector<double> changes;
   bool converged = false;
   Dataset<double> ranks = jumps;
+  LargeVector<double> by_slot(graph.slots.size());
   Tally last = tally(ranks, ranks, graph.out_weights);
   for (Stopwatch watch; !converged && std::ssize(seconds) < options.max_iterations;) {
     const Step step{options.damping, 1 - options.damping + options.damping * last.in_sinks};
-    const Dataset<double> next = next_ranks(graph, ranks, jumps, step);
+    const Dataset<double> next = next_ranks(graph, ranks, jumps, step, by_slot);
     last = tally(next, std::exchange(ranks, next), graph.out_weights);
     if (!std::isfinite(last.change)) throw InputError("a vertex's weights sum to less than 1e-308: scale them up");
     changes.push_back(last.change);

@@ -18,6 +18,10 @@ constexpr std::int64_t huge_page = 2 << 20;
 /// Below this, the allocator's reuse of freed blocks saves more than huge pages would.
 constexpr std::int64_t least_mapped = 4 * huge_page;
 
+std::align_val_t alignment_for(std::size_t bytes) {
+  return std::align_val_t{bytes >= least_mapped ? std::size_t{huge_page} : 128};
+}
+
 std::byte* checked(void* memory) {
   if (memory == nullptr || memory == MAP_FAILED) throw std::bad_alloc();
   return static_cast<std::byte*>(memory);
@@ -33,12 +37,17 @@ void lengthen(int file, std::int64_t bytes) {
 
 }  // namespace
 
+void* detail::allocate_pages(std::size_t bytes) {
+  void* memory = ::operator new(bytes, alignment_for(bytes));
+  if (bytes >= least_mapped) madvise(memory, bytes, MADV_HUGEPAGE);
+  return memory;
+}
+
+void detail::free_pages(void* memory, std::size_t bytes) { ::operator delete(memory, alignment_for(bytes)); }
+
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
-  const bool is_large = bytes >= least_mapped;
-  const std::align_val_t alignment{is_large ? std::size_t{huge_page} : 128};
-  auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));
-  if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
-  return {memory, [alignment](std::byte* block) { ::operator delete(block, alignment); }};
+  return {static_cast<std::byte*>(detail::allocate_pages(bytes)),
+          [bytes](std::byte* block) { detail::free_pages(block, bytes); }};
 }
 
 void GrowingBytes::Held::free() const {

@@ -69,6 +69,12 @@ class CsvParser {
   bool read_other(std::string_view cell, std::size_t index, std::byte* record) const {
     const CsvField& field = binding_.fields[index];
     cell = trim(unquote(cell));
+    // Knowing that the text goes on lets the quick scanner read a short cell.
+    if (double number = 0; field.kind == CsvField::Kind::Float && field.bytes == sizeof number && !cell.empty() &&
+                           scan_number(cell.data(), piece_.view.end(), layout_.numbers.decimal, number) == cell.end()) {
+      std::memcpy(record + field.offset, &number, sizeof number);
+      return true;
+    }
     if (read_value(cell, field, layout_.numbers, record + field.offset)) return true;
     if (field.present_offset && is_absent(cell)) return false;
     throw LineError(line_, layout_.columns[index], explain_value(cell, field, layout_.numbers));

@@ -3,8 +3,11 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <bit>
+#include <boost/sort/insert_sort/insert_sort.hpp>
+#include <numeric>
 
+#include "base/arithmetic.hpp"
 #include "shuffle/in_order.hpp"
 
 namespace yoke {
@@ -15,6 +18,31 @@ constexpr std::int64_t least_merged_bytes = 16 << 20;
 constexpr int deepest_level = 64 / partition_bits - 1;
 /// With less, splitting a partition again costs more than it saves.
 constexpr std::int64_t least_table_bytes = 16 << 10;
+/// A table of so many rows stays in a core's cache.
+constexpr std::int64_t cached_rows = 4096;
+
+/// The places of `hashes` in their order. They are spread evenly after the bits that they share, so dealing them into
+/// as many buckets leaves little to compare.
+std::vector<std::uint32_t> order_of(const std::vector<std::uint64_t>& hashes) {
+  std::uint64_t differing = 1;
+  for (const std::uint64_t hash : hashes) differing |= hash ^ hashes.front();
+  const std::uint64_t buckets = std::bit_ceil(hashes.size());
+  const int shift = std::max(static_cast<int>(std::bit_width(differing)) - std::countr_zero(buckets), 0) & 63;
+  std::vector<std::uint32_t> ends(buckets + 1);
+  for (const std::uint64_t hash : hashes) ++ends[(hash >> shift & (buckets - 1)) + 1];
+  const std::uint32_t fullest = std::ranges::max(ends);
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<std::uint32_t> order(hashes.size());
+  for (std::uint32_t i = 0; i < hashes.size(); ++i) order[ends[hashes[i] >> shift & (buckets - 1)]++] = i;
+
+  auto is_less = [&](std::uint32_t a, std::uint32_t b) { return hashes[a] < hashes[b]; };
+  if (fullest <= 32) {
+    boost::sort::insert_sort(order.begin(), order.end(), is_less);
+  } else {
+    std::ranges::stable_sort(order, is_less);
+  }
+  return order;
+}
 
 }  // namespace
 
@@ -29,9 +57,9 @@ HashShuffle::HashShuffle(Budget& budget, const Stage& stage, std::int64_t room, 
   for (int i = 0; i < partition_count; ++i) tables_.emplace_back(*stage.emitted);
 }
 
-PartitionedRun HashShuffle::partition(std::span<const Records> batches) const {
+PartitionedRun HashShuffle::partition(std::span<const Records> batches, int level) const {
   constexpr std::int64_t step = 1024;
-  const int shift = 64 - partition_bits * (level_ + 1);
+  const int shift = 64 - partition_bits * (level + 1);
   std::vector<std::uint8_t> partitions;
   std::array<std::uint64_t, step> hashes;
   for (const Records& batch : batches) {
@@ -50,8 +78,11 @@ void HashShuffle::add(PartitionedRun run) {
   waiting_.add(std::move(run));
   if (waiting_.resident_bytes() < merge_at_) return;
   if (spilled_) return waiting_.spill_resident();
+  const std::int64_t rows_before = table_rows();
+  const std::int64_t merged = waiting_.resident_rows();
   merge_resident();
-  merge_at_ = std::min(room_ / 4, std::max(least_merged_bytes, table_bytes()));
+  is_deferring_ = table_rows() > partition_count * cached_rows && 2 * (table_rows() - rows_before) > merged;
+  merge_at_ = std::min(room_ / 4, std::max(least_merged_bytes, (is_deferring_ ? 16 : 1) * table_bytes()));
   if (table_bytes() > room_ / 2) spill_tables();
 }
 
@@ -59,6 +90,12 @@ std::int64_t HashShuffle::table_bytes() const {
   std::int64_t bytes = 0;
   for (const detail::KeyTable& table : tables_) bytes += table.bytes();
   return bytes;
+}
+
+std::int64_t HashShuffle::table_rows() const {
+  std::int64_t rows = 0;
+  for (const detail::KeyTable& table : tables_) rows += table.rows.count();
+  return rows;
 }
 
 void HashShuffle::merge_resident() {
@@ -78,24 +115,36 @@ void HashShuffle::spill_tables() {
   merge_at_ = room_ / 4 * 3;
 }
 
-Records HashShuffle::results_of(const detail::KeyTable& table) const {
-  const std::int64_t count = table.rows.count();
-  std::vector<std::uint64_t> hashes(count);
+void HashShuffle::add_results(const detail::KeyTable& table, RecordBuffer& results) const {
+  std::vector<std::uint64_t> hashes(table.rows.count());
   keyed_.hash(table.rows.view(), hashes.data());
-  std::vector<__uint128_t> order(count);
-  for (std::int64_t i = 0; i < count; ++i) order[i] = __uint128_t{hashes[i]} << 64 | i;
-  boost::sort::pdqsort_branchless(order.begin(), order.end());
+  results.reserve(table.rows.count(), 0);
+  for (const std::uint32_t row : order_of(hashes)) keyed_.finish(table.rows.row(row), results);
+}
 
+/// Divides a partition by the next bits of the hash, so that each group is merged and ordered within the cache.
+Records HashShuffle::finish_in_groups(int number, detail::KeyTable table) const {
+  std::vector<Records> batches{table.rows.release()};
+  waiting_.for_each_run(number, [&](const Records& rows) { batches.push_back(rows); });
+  const PartitionedRun run = partition(batches, level_ + 1);
+  const std::int64_t step =
+      std::max<std::int64_t>(partition_count / power_of_two_above(run.records.count / cached_rows), 1);
+  detail::KeyTable group(*stage_.emitted);
   RecordBuffer results(keyed_.result);
-  results.reserve(count, 0);
-  for (const __uint128_t entry : order) keyed_.finish(table.rows.row(static_cast<std::int64_t>(entry)), results);
+  for (std::int64_t first = 0; first < partition_count; first += step) {
+    keyed_.merge(run.records.slice(*stage_.emitted, run.starts[first], run.starts[first + step] - run.starts[first]),
+                 group);
+    add_results(group, results);
+    group.clear();
+  }
   return results.release();
 }
 
 void HashShuffle::finish(const std::function<void(const Records&)>& consume) {
+  const bool in_groups = is_deferring_ && !spilled_ && level_ < deepest_level;
   if (spilled_) {
     waiting_.spill_resident();
-  } else {
+  } else if (!in_groups) {
     merge_resident();
   }
   const auto at_once =
@@ -104,6 +153,10 @@ void HashShuffle::finish(const std::function<void(const Records&)>& consume) {
 
   prepare_in_order(partition_count, at_once, [&](std::int64_t partition) -> std::function<void()> {
     detail::KeyTable table = std::move(tables_[partition]);
+    if (in_groups) {
+      return
+          [&consume, results = finish_in_groups(static_cast<int>(partition), std::move(table))] { consume(results); };
+    }
     std::shared_ptr<HashShuffle> deeper;
     waiting_.for_each_run(static_cast<int>(partition), [&](const Records& rows) {
       if (deeper) return deeper->add(deeper->partition({&rows, 1}));
@@ -114,7 +167,9 @@ void HashShuffle::finish(const std::function<void(const Records&)>& consume) {
       deeper->add(deeper->partition({&merged, 1}));
     });
     if (deeper) return [&consume, deeper] { deeper->finish(consume); };
-    return [&consume, results = results_of(table)] { consume(results); };
+    RecordBuffer results(keyed_.result);
+    add_results(table, results);
+    return [&consume, records = results.release()] { consume(records); };
   });
 }
 

@@ -16,16 +16,19 @@ class HashShuffle {
   HashShuffle(Budget& budget, const Stage& stage, std::int64_t room, int level = 0);
 
   /// Thread-safe.
-  PartitionedRun partition(std::span<const Records> batches) const;
+  PartitionedRun partition(std::span<const Records> batches) const { return partition(batches, level_); }
   void add(PartitionedRun run);
   /// Hands over the results in the order of their keys' hashes.
   void finish(const std::function<void(const Records&)>& consume);
 
  private:
+  PartitionedRun partition(std::span<const Records> batches, int level) const;
   std::int64_t table_bytes() const;
+  std::int64_t table_rows() const;
   void merge_resident();
   void spill_tables();
-  Records results_of(const detail::KeyTable& table) const;
+  void add_results(const detail::KeyTable& table, RecordBuffer& results) const;
+  Records finish_in_groups(int number, detail::KeyTable table) const;
 
   Budget& budget_;
   const Stage& stage_;
@@ -35,6 +38,8 @@ class HashShuffle {
   Partitions waiting_;
   std::vector<detail::KeyTable> tables_;
   std::int64_t merge_at_;
+  /// Whether merging has stopped saving memory, and the tables have outgrown the cache.
+  bool is_deferring_ = false;
   bool spilled_ = false;
 };
 

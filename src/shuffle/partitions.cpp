@@ -36,6 +36,12 @@ void Partitions::add(PartitionedRun run) {
   resident_.push_back(std::move(run));
 }
 
+std::int64_t Partitions::resident_rows() const {
+  std::int64_t rows = 0;
+  for (const PartitionedRun& run : resident_) rows += run.records.count;
+  return rows;
+}
+
 void Partitions::drop_resident() {
   resident_.clear();
   resident_bytes_ = 0;

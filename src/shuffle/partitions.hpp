@@ -29,6 +29,7 @@ class Partitions {
 
   void add(PartitionedRun run);
   std::int64_t resident_bytes() const { return resident_bytes_; }
+  std::int64_t resident_rows() const;
   void drop_resident();
   void spill_resident();
   /// Appends to what a partition has on disk.

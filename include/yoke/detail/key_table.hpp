@@ -10,7 +10,8 @@
 namespace yoke::detail {
 
 /// A block indexes only its first keys, which in skewed data are the hot ones, and appends the others' rows unmerged.
-/// A table that stays in a core's cache is worth more than the rows that a larger one would save.
+/// A table that stays in a core's cache is worth more than the rows that a larger one would save. If its
+/// first keys hardly repeat, it stops searching.
 inline constexpr std::int64_t keys_indexed_per_block = 8192;
 
 /// Rows that each start with a key, in the order in which the keys first came, and a hash index over them.
@@ -25,6 +26,12 @@ class KeyTable {
   template <class K, class Fill>
   std::byte* find_or_add(const K& key, const Fill& fill) {
     if (rows.count() == grow_at_) grow();
+    if (is_given_up_) {
+      std::byte* row = rows.add(key);
+      fill(row);
+      return row;
+    }
+    ++searches_;
     const auto hash = static_cast<std::uint32_t>(yoke::hash(key));
     std::uint32_t at = hash & mask_;
     for (; slots_[at].row_from_1 != 0; at = (at + 1) & mask_) {
@@ -42,6 +49,8 @@ class KeyTable {
 
   /// Brings the whole table into the cache, which is far quicker in order than at random.
   void prefetch() const;
+  /// Keeps the memory.
+  void clear();
 
  private:
   struct Slot {
@@ -55,6 +64,8 @@ class KeyTable {
   std::uint32_t mask_ = 0;
   std::int64_t most_indexed_;
   std::int64_t grow_at_ = 0;
+  std::int64_t searches_ = 0;
+  bool is_given_up_ = false;
 };
 
 }  // namespace yoke::detail
