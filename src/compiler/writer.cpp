@@ -119,7 +119,10 @@ class Writer {
       case Op::Array:
         return;
       case Op::If:
-        return analysis_.divergent(s) ? write_divergent_if(s) : write_if(s);
+        ++branches_;
+        analysis_.divergent(s) ? write_divergent_if(s) : write_if(s);
+        --branches_;
+        return;
       case Op::Loop:
         return write_loop(s);
       case Op::Break:
@@ -273,14 +276,17 @@ class Writer {
     write_arm(s.otherwise, not_taken);
   }
 
-  bool is_unrolled(const Statement& loop) const {
-    if (!analysis_.is(loop.operands[0], Op::Constant) || !analysis_.is(loop.operands[1], Op::Constant)) return false;
+  void write_unrolling(const Statement& loop) {
+    if (!analysis_.is(loop.operands[0], Op::Constant) || !analysis_.is(loop.operands[1], Op::Constant)) return;
     auto bound = [&](int i) { return static_cast<std::uint32_t>(analysis_[loop.operands[i]].definition->immediate); };
+    auto holds = [&](Op op) { return contains(loop.body, [&](const Statement& s) { return s.op == op; }); };
     const std::int64_t trips = bound(1) - bound(0);
     // LLVM 15 can move a load across the stores of a loop of exactly two trips.
-    if (trips == 2) return true;
-    return trips > 0 && trips <= unrolled_trips_ &&
-           !contains(loop.body, [](const Statement& s) { return s.op == Op::Loop || s.op == Op::Break; });
+    if (trips == 2) return line("#pragma unroll");
+    if (trips == 0 || trips > unrolled_trips_ || holds(Op::Loop) || holds(Op::Break)) return;
+    // Code deep in branches is seldom run, and unrolled it would take registers from all the rest.
+    const bool is_aside = branches_ > 1 && !holds(Op::ArrayLoad) && !holds(Op::ArrayStore);
+    line("#pragma unroll{}", is_aside ? " 1" : "");
   }
 
   void write_loop(const Statement& s) {
@@ -306,7 +312,7 @@ class Writer {
     });
     const std::string test =
         bounded && !lanes_end_apart ? format("v{} < {}", index, code_.value(s.operands[1], packet())) : "";
-    if (bounded && is_unrolled(s)) line("#pragma unroll");
+    if (bounded) write_unrolling(s);
     line("for ({} {}; {}; {}) {{", type_of(index), fmt::join(starts, ", "), test, fmt::join(steps, ", "));
     if (lanes_end_apart) {
       for_packets(true, [&](int p) {
@@ -329,6 +335,7 @@ class Writer {
   std::vector<bool> declared_;
   std::string live_;  // the mask of lanes still in the innermost loop, if that is divergent
   bool in_one_lane_ = false;
+  int branches_ = 0;  // around the statement that is being written
   int names_ = 0;
   int depth_ = 1;
 };
