@@ -119,8 +119,10 @@ struct Cluster {
 };
 
 template <class T>
-KMeansResult score(const Dataset<Dense<T>>& points, const Matrix<double>& centres) {
-  KMeansResult result{centres, nearest_centres(points, centres)};
+KMeansResult score(const Dataset<Dense<T>>& points, const Matrix<double>& centres,
+                   const std::optional<Dataset<int>>& labels = {}) {
+  KMeansResult result{centres,
+                      labels ? points.engine().from(labels->collect()).cache() : nearest_centres(points, centres)};
   auto measure = [](auto ctx, auto point, auto label, auto centres) {
     ctx.emit(label, yoke::make<Cluster>(1, yoke::squared_distance(point, centres[label])));
   };
@@ -145,7 +147,7 @@ KMeansResult lloyd(const Dataset<Dense<T>>& points, Matrix<double> centres, cons
     seconds.push_back(watch.lap());
     if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));
   }
-  KMeansResult result = score(points, centres);
+  KMeansResult result = score(points, centres, shortcut.known_labels(centres));
   result.iteration_seconds = std::move(seconds);
   result.converged = converged;
   result.moves = std::move(moves);

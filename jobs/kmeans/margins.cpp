@@ -110,6 +110,11 @@ std::optional<Dataset<int>> Shortcut<T>::labels(const Matrix<double>& centres, c
   return all_.emplace(points_).labels(centres);
 }
 
+template <class T>
+std::optional<Dataset<int>> Shortcut<T>::known_labels(const Matrix<double>& centres) {
+  return all_ ? std::optional(all_->labels(centres)) : std::nullopt;
+}
+
 template class Shortcut<float>;
 template class Shortcut<double>;
 

@@ -43,6 +43,8 @@ class Shortcut {
 
   /// The labels, if margins are the quicker way to them. `seconds` are those of the iterations so far.
   std::optional<Dataset<int>> labels(const Matrix<double>& centres, const std::vector<double>& seconds);
+  /// The labels, if margins are being kept already.
+  std::optional<Dataset<int>> known_labels(const Matrix<double>& centres);
 
  private:
   Dataset<Dense<T>> points_;

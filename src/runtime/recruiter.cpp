@@ -215,9 +215,10 @@ bool Recruiter::consider(Station& station, const Outlay& outlay, const Frame& sa
   Station::Build build = station.build(traced, tuning, true);
   if (is_ready(build) && !build.get()) {
     reason = "had no kernel, and the savings so far would not repay compiling one";
-    if (!outlay.repays_kernel(outlay.saving(known->second)) || !runtime_.may_compile(outlay.seconds_ahead())) {
-      return is_measured && !is_better;
-    }
+    if (!outlay.repays_kernel(outlay.saving(known->second))) return is_measured && !is_better;
+    experience_.look_after = 0;  // the next run will find the kernel, or have its turn to compile it
+    reason = "had no kernel, and this run had compiled enough";
+    if (!runtime_.may_compile(outlay.seconds_ahead())) return false;
     experience_.paid_until = outlay.horizon();
     build = station.build(traced, tuning, false);
   }

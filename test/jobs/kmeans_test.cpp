@@ -298,6 +298,7 @@ TEST_CASE("skipping distances changes no bit of the result", "[kmeans]") {
   CHECK(skipped() > 0);
   CHECK(quick.moves == plain.moves);
   CHECK(quick.centres == plain.centres);
+  CHECK(quick.labels.collect() == plain.labels.collect());
 }
 
 }  // namespace
