@@ -50,7 +50,7 @@ std::vector<double> key_out_of_range(const Engine& engine, std::int64_t rows) {
 }
 
 std::vector<double> filtered(const Engine& engine, std::int64_t rows) {
-  auto is_kept = [](auto ctx, auto row) { return (row[0] > 4) | (ctx.index() % 4096 > 3500); };
+  auto is_kept = [](auto ctx, auto row) { return row[0] > 4 || ctx.index() % 4096 > 3500; };
   return flatten(engine.from(small_integers(rows, 3)).filter(is_kept).collect().values());
 }
 

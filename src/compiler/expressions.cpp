@@ -51,8 +51,6 @@ bool is_comparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }
 
 std::string_view memory_type(Type type) { return type_name(type == Type::Bool ? Type::U8 : type); }
 
-std::size_t row_operand(const Statement& s) { return s.op == Op::Store ? 1 : 0; }
-
 }  // namespace
 
 std::string_view type_name(Type type) {

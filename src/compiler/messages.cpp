@@ -16,7 +16,6 @@ constexpr std::int64_t header_bytes = 8;
 
 bool is_emit(const Statement& s) { return s.op == Op::Serial; }
 bool is_on_table(const Statement& s) { return (s.op == Op::Load || s.op == Op::Store) && s.immediate == Buffer::table; }
-std::size_t row_operand(const Statement& s) { return s.op == Op::Store ? 1 : 0; }
 
 /// What an emit does once its key has passed the test, as the key's owner will run it.
 struct Delivery {

@@ -68,6 +68,9 @@ inline Statement declare_constant(Reg reg, std::int64_t bits) {
   return {.op = Op::Constant, .result = reg, .declares = true, .immediate = bits};
 }
 
+/// Which operand of a Load or Store is the row.
+inline std::size_t row_operand(const Statement& s) { return s.op == Op::Store ? 1 : 0; }
+
 /// Whether the statement acts on anything but its result.
 inline bool has_effect(const Statement& s) {
   return s.op == Op::Store || s.op == Op::Fault || (s.op == Op::Call && s.result == no_reg);

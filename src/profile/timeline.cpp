@@ -13,7 +13,7 @@ namespace {
 
 constexpr int left = 124;
 constexpr int columns = 888;
-constexpr int width = left + columns + 52;
+constexpr int timeline_width = left + columns + 52;
 constexpr int bar_height = 16;
 constexpr int lane_height = 20;
 constexpr int group_gap = 8;
@@ -43,8 +43,9 @@ class Lanes {
                     outline(busy, stacked), stage < coloured_stages ? stages_[stage].name : "other",
                     duration(busy.seconds()), bars);
     }
-    drawn_ += markup(R"(<text class="end" x="{0}" y="{1}">{2}</text><text class="end" x="{3}" y="{1}">{4}</text>)",
-                     left - 8, y_ + 12, name, width, percent(Intervals(std::move(all)).seconds() / axis_.high));
+    drawn_ +=
+        markup(R"(<text class="end" x="{0}" y="{1}">{2}</text><text class="end" x="{3}" y="{1}">{4}</text>)", left - 8,
+               y_ + 12, name, timeline_width, percent(Intervals(std::move(all)).seconds() / axis_.high));
     drawn_ +=
         markup(R"(<rect class="lane" x="{}" y="{}" width="{}" height="{}"/>{})", left, y_, columns, bar_height, bars);
     y_ += lane_height;
@@ -56,8 +57,8 @@ class Lanes {
       ticks += markup(R"(<path class="grid" d="M{0:.1f} {1}V{2}"/><text class="middle" x="{0:.1f}" y="{3}">{4}</text>)",
                       left + columns * axis_.fraction(time), group_gap, y_ + 2, y_ + 16, label);
     }
-    return markup(R"(<svg role="img" aria-label="Timeline" viewBox="0 0 {} {}">{}{}</svg>)", width, y_ + 20, ticks,
-                  drawn_);
+    return markup(R"(<svg role="img" aria-label="Timeline" viewBox="0 0 {} {}">{}{}</svg>)", timeline_width, y_ + 20,
+                  ticks, drawn_);
   }
 
  private:

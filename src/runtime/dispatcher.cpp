@@ -29,7 +29,7 @@ void Dispatcher::offer(const std::shared_ptr<Split>& split, const Selector::Outl
   dispatch(std::move(lock), nullptr);
 }
 
-void Dispatcher::dispatch(std::unique_lock<std::mutex> lock, std::shared_ptr<Split> mapped) {
+void Dispatcher::dispatch(std::unique_lock<std::mutex> lock, const std::shared_ptr<Split>& mapped) {
   if (!ports_.is_stopped() && !pending_.empty()) {
     recruiter_.recruit(offered_ + outlook_.records, selector_.waiting() + outlook_.records,
                        pending_.begin()->second.split->frame);
@@ -66,9 +66,9 @@ void Dispatcher::dispatch(std::unique_lock<std::mutex> lock, std::shared_ptr<Spl
 void Dispatcher::run(std::list<Running>::iterator errand) {
   if (!ports_.is_stopped()) crew_.map(*errand);
   std::unique_lock lock(mutex_);
-  std::shared_ptr<Split> mapped = take_back(*errand);
+  const std::shared_ptr<Split> mapped = take_back(*errand);
   running_.erase(errand);
-  dispatch(std::move(lock), std::move(mapped));
+  dispatch(std::move(lock), mapped);
 }
 
 /// Returns the errand's split if nothing of it is left to do.
@@ -86,7 +86,7 @@ std::shared_ptr<Split> Dispatcher::take_back(Errand& errand) {
   }
   if (pending.records_left > 0) return nullptr;
 
-  const std::shared_ptr<Split> split = pending.split;
+  std::shared_ptr<Split> split = pending.split;
   for (auto& [first, part] : pending.parts) {
     std::ranges::move(part.emitted, std::back_inserter(split->emitted));
     if (!split->error) split->error = part.error;

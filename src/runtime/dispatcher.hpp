@@ -44,7 +44,7 @@ class Dispatcher {
     std::atomic<double> recall_time = std::numeric_limits<double>::infinity();
   };
 
-  void dispatch(std::unique_lock<std::mutex> lock, std::shared_ptr<Split> mapped);
+  void dispatch(std::unique_lock<std::mutex> lock, const std::shared_ptr<Split>& mapped);
   void run(std::list<Running>::iterator errand);
   std::shared_ptr<Split> take_back(Errand& errand);
 

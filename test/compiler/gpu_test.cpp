@@ -196,7 +196,7 @@ TEST_CASE("float sums have the same bits at any split size", "[gpu]") {
     backend.options.split_records = split_records;
     const Engine engine(backend.options);
     auto emit = [](auto ctx, auto x, auto count) { ctx.emit(x * x % count, 1 / (yoke::cast<double>(x) + 1)); };
-    const auto sums = engine.range(700'001).map(emit, broadcast(keys)).reduce_to_index(keys, sum<double>);
+    auto sums = engine.range(700'001).map(emit, broadcast(keys)).reduce_to_index(keys, sum<double>);
     require_ran_on(backend, engine);
     return sums;
   };

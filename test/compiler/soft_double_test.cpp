@@ -1,5 +1,7 @@
 // Double precision on a device that has none.
 
+#include <fmt/format.h>
+
 #include <bit>
 #include <random>
 #include <regex>
@@ -120,7 +122,9 @@ TEST_CASE("emulated comparisons and conversions from double give the host's bits
     const auto& [a, b, c] = operands;
     auto through = [](auto type, const auto& x) {
       using Limits = std::numeric_limits<decltype(type)>;
-      const auto fits = (x >= static_cast<double>(Limits::min())) & (x < static_cast<double>(Limits::max()));
+      const auto is_above_least = x >= static_cast<double>(Limits::min());
+      const auto is_below_greatest = x < static_cast<double>(Limits::max());
+      const auto fits = is_above_least & is_below_greatest;
       return cast<double>(cast<decltype(type)>(select(fits, x, 0.0)));
     };
     const auto tests = (a < b) + 2 * (a <= b) + 4 * (a > b) + 8 * (a >= b) + 16 * (a == b) + 32 * (a != b) + 64 * !c;

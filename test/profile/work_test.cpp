@@ -65,7 +65,7 @@ TEST_CASE("branches and loops of unknown length follow the conventions", "[work]
         x < 0, [&] { y = yoke::exp(x); }, [&] { y = x * x + x; });
     ctx.emit(yoke::cast<std::int64_t>(y));
   };
-  CHECK(work_of_sum(branch, numbers).double_operations == 1 + (10 + 2) / 2);
+  CHECK(work_of_sum(branch, numbers).double_operations == 1 + (10 + 2) / 2.0);
 
   auto halve_in = [](auto range) {
     return [range](auto ctx, auto x) {

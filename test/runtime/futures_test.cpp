@@ -20,7 +20,7 @@ Dataset<std::int64_t> pieces(const Engine& engine, const std::function<bool(std:
       if (!read(count)) return {};
       const auto number = std::make_shared<std::int64_t>(count++);
       const Piece piece{{{number, reinterpret_cast<const std::byte*>(number.get())}, 1}};
-      return [=] { return [=] { return piece; }; };
+      return [=] { return [=] { return Piece(piece); }; };
     }
   };
   return engine.stream<std::int64_t>([=] {

@@ -107,7 +107,7 @@ class MockRun {
   /// Whether a job came out right that takes the host's threads about `seconds`, all told.
   bool job(double seconds) {
     constexpr std::int64_t records = 1 << 14;
-    const auto pause = std::chrono::duration<double>(seconds * runtime_->options().threads / (records / 64));
+    const auto pause = std::chrono::duration<double>(seconds * runtime_->options().threads * 64 / records);
     auto functor = [=](auto ctx, auto x, auto seen) {
       if constexpr (decltype(ctx)::on_host) {
         if (x % 64 == 0 && !is_on_mock && seconds > 0) std::this_thread::sleep_for(pause);

@@ -188,4 +188,18 @@ TEST_CASE("one group larger than memory still finishes") {
   REQUIRE(std::ranges::equal(groups[0].value, std::views::iota(std::int64_t{0}, count)));
 }
 
+TEST_CASE("millions of keys that seldom repeat come out as they do from a small budget", "[reduce]") {
+  constexpr std::int64_t keys = 2'500'000;
+  auto sums_within = [](std::int64_t memory) {
+    auto emit = [](auto ctx, auto i) { ctx.emit(i % std::int64_t{keys}, i); };
+    const Engine engine({.device = "host", .memory = memory});
+    return engine.range(keys + 1000).map(emit).reduce_by_key<std::int64_t>(sum<std::int64_t>).collect();
+  };
+  auto is_right = [](const auto& one) { return one.value == (one.key < 1000 ? 2 * one.key + keys : one.key); };
+  const auto roomy = sums_within(4L << 30);
+  CHECK(roomy.size() == keys);
+  CHECK(std::ranges::all_of(roomy, is_right));
+  CHECK(std::ranges::equal(roomy, sums_within(40 << 20), [](const auto& a, const auto& b) { return a.key == b.key; }));
+}
+
 }  // namespace yoke::test
