@@ -86,12 +86,9 @@ Shortcut<T>::Shortcut(const Dataset<Dense<T>>& points, const KMeansOptions& opti
       points.size() < least_points || std::int64_t{options.k} * points.columns() < least_products || options.k < 16) {
     return;
   }
-  const Dataset<std::int64_t> spread =
-      points.engine()
-          .range(sample_points)
-          .transform(
-              [step = points.size() / sample_points](HostContext auto /*ctx*/, std::int64_t i) { return i * step; });
-  sample_.emplace(points.take(spread).cache());
+  std::vector<std::int64_t> spread(sample_points);
+  for (std::int64_t i = 0; i < sample_points; ++i) spread[i] = i * (points.size() / sample_points);
+  sample_.emplace(points.take(points.engine().from(spread)).cache());
 }
 
 template <class T>

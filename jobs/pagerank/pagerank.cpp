@@ -81,10 +81,14 @@ Dataset<double> next_ranks(const Graph<E>& graph, const Dataset<double>& ranks, 
     return damping * received + jumping * jump;
   };
   if (!graph.slots.empty()) {
-    auto place = [&](HostContext auto ctx, double rank, double out_weight) {
-      by_slot[graph.slots[ctx.index()]] = share(ctx, rank, out_weight);
+    auto with_slot = [=](auto ctx, auto rank, auto out_weight, auto slot) {
+      return yoke::make<KeyValue<int, double>>(slot, share(ctx, rank, out_weight));
     };
-    ranks.map(place, graph.out_weights).reduce(yoke::sum<int>);
+    ranks.transform(with_slot, graph.out_weights, ranks.engine().from(graph.slots))
+        .for_each_run([&](const auto& for_records) {
+          for_records([&](const auto& one) { by_slot[one.key] = one.value; });
+          return [] {};
+        });
     auto pull = [=](auto ctx, auto links, auto jump, auto step, auto shares) {
       return new_rank(ctx, links, jump, step,
                       [&](auto link) { return shares[parts_of(link).first] * parts_of(link).second; });

@@ -299,6 +299,7 @@ TEST_CASE("skipping distances changes no bit of the result", "[kmeans]") {
   CHECK(quick.moves == plain.moves);
   CHECK(quick.centres == plain.centres);
   CHECK(quick.labels.collect() == plain.labels.collect());
+  require_ran_on(backend, engine);
 }
 
 }  // namespace
