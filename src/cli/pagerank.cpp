@@ -91,7 +91,8 @@ EdgeInput edge_input(const Flags& flags) {
           flags.text_or_empty("target-column"),
           flags.text_or_empty("weight-column"),
           table.header,
-          table.decimal};
+          table.decimal,
+          flags.has("undirected")};
 }
 
 template <class E>

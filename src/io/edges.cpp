@@ -62,6 +62,7 @@ class EdgePass final : public Pass {
         throw UsageError(fmt::format("{} is a Matrix Market file, whose columns are fixed; choose none", file));
       }
       layout = read_matrix_heading(sample, is_weighted);
+      if (input_.undirected) layout->matrix->is_symmetric = false;
       vertices_ = std::max(vertices_, layout->matrix->size);
       declared_entries_ += layout->matrix->entries;
     } else {

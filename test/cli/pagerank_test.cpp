@@ -36,6 +36,13 @@ TEST_CASE_METHOD(CommandFolder, "pagerank prints ids as the file spells them, ti
   CHECK(report().at("notices").as_array().empty());
 }
 
+TEST_CASE_METHOD(CommandFolder, "a symmetric matrix is undirected already, self-loops included", "[pagerank]") {
+  write("loop.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n");
+  for (const std::string flag : {"", " --undirected"}) {
+    check_ranks(output("yoke pagerank loop.mtx" + flag), {{"1", 0.649123}, {"2", 0.350877}});
+  }
+}
+
 TEST_CASE_METHOD(CommandFolder, "pagerank takes columns by name, weights, directions and favourites", "[pagerank]") {
   write("flows.csv", "amount,payee,payer\n3,b,a\n1,c,a\n");
   const std::string run = "yoke pagerank flows.csv --source-column payer --target-column payee --damping 0.5 ";

@@ -40,6 +40,8 @@ struct EdgeInput {
   std::optional<bool> header = {};
   /// The weights' mark, '.' or ','. Unset to tell from the content. Messages call it --decimal.
   std::optional<char> decimal = {};
+  /// Set it if every edge will be taken to lead both ways. A symmetric matrix's entries are then not mirrored.
+  bool undirected = false;
 };
 
 /// What reading shows of a graph besides its edges. Complete once a job has read them all.
