@@ -284,8 +284,9 @@ class Writer {
     // LLVM 15 can move a load across the stores of a loop of exactly two trips.
     if (trips == 2) return line("#pragma unroll");
     if (trips == 0 || trips > unrolled_trips_ || holds(Op::Loop) || holds(Op::Break)) return;
-    // Code deep in branches is seldom run, and unrolled it would take registers from all the rest.
-    const bool is_aside = branches_ > 1 && !holds(Op::ArrayLoad) && !holds(Op::ArrayStore);
+    // Unrolled, a loop that runs seldom, or only once for several records, would take registers from all the rest.
+    const bool is_cold = branches_ > 1 || (lanes_.width > 1 && loops_ == 0);
+    const bool is_aside = is_cold && !holds(Op::ArrayLoad) && !holds(Op::ArrayStore);
     line("#pragma unroll{}", is_aside ? " 1" : "");
   }
 
@@ -321,7 +322,9 @@ class Writer {
       });
       line("if (!{}) break;", any(live_));
     }
+    ++loops_;
     write(s.body);
+    --loops_;
     line("}}");
     code_.mask = outer_mask;
     live_ = outer_live;
@@ -335,7 +338,9 @@ class Writer {
   std::vector<bool> declared_;
   std::string live_;  // the mask of lanes still in the innermost loop, if that is divergent
   bool in_one_lane_ = false;
-  int branches_ = 0;  // around the statement that is being written
+  // Around the statement that is being written.
+  int branches_ = 0;
+  int loops_ = 0;
   int names_ = 0;
   int depth_ = 1;
 };
