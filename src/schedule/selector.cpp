@@ -66,10 +66,10 @@ std::vector<std::size_t> Selector::participants() const {
   return all;
 }
 
-/// The cores that a new part on them may use beside the threads that feed other devices; -1 for all.
+/// The cores that a new part on them may use beside the threads that load and feed other devices; -1 for all.
 int Selector::free_cores(std::size_t device) const {
   const Device& own = devices_[device];
-  double feeding = 0;
+  double feeding = expects_help_ ? 1 : 0;
   for (const Device& other : devices_) {
     if (other.has_own_memory && !other.shares_cores && !other.running.empty()) feeding += other.cost.feeding.mean;
   }
@@ -192,6 +192,7 @@ std::int64_t Selector::fair_count(const Bid& own, const std::vector<Bid>& bids, 
 }
 
 std::optional<Part> Selector::next(double now, const Outlook& outlook) {
+  expects_help_ = outlook.expects_help;
   const auto for_host = std::ranges::find_if(queue_, [](const auto& one) { return one.second.is_for_host; });
   if (for_host != queue_.end()) return start(host, for_host, for_host->second.count, true, now);
 

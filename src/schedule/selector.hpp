@@ -162,6 +162,7 @@ class Selector {
   std::vector<Device> devices_;
   Queue queue_;
   std::int64_t waiting_ = 0;
+  bool expects_help_ = false;
   double first_start_ = std::numeric_limits<double>::infinity();
 };
 
