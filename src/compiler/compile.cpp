@@ -39,8 +39,6 @@ bool is_irregular(const Program& program) {
   });
 }
 
-bool emits_records(const Program& program) { return program.buffers[Buffer::emitted].role == Buffer::Role::Emitted; }
-
 bool lanes_keep_order(const Program& program) { return !emits_records(program) || emits_once(program); }
 
 /// Adds `map_lanes` if the functor can have it, and returns the tuning that it has.
@@ -100,7 +98,6 @@ Trace trace(const Stage& stage) {
 }
 
 bool emits_once(const Program& program) {
-  auto is_emit = [](const Statement& s) { return s.op == Op::Serial; };
   int emits = 0;
   walk(program.map.body,
        [&](const Statement& s) { emits += is_emit(s) || (s.op == Op::Loop && contains(s, is_emit)); });

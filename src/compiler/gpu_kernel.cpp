@@ -1,5 +1,6 @@
 #include "compiler/gpu_kernel.hpp"
 
+#include "compiler/builder.hpp"
 #include "compiler/emit_frame.hpp"
 #include "compiler/kernel_source.hpp"
 #include "compiler/messages.hpp"
@@ -26,8 +27,6 @@ std::pair<std::string_view, int> word_for(std::int64_t bytes) {
   if (bytes % 8 == 0) return {"ulong", 8};
   return bytes % 4 == 0 ? std::pair("uint", 4) : std::pair("uchar", 1);
 }
-
-bool has_floats(const Function& function) { return std::ranges::any_of(function.registers, is_float, &Register::type); }
 
 class GpuWriter {
  public:
@@ -129,12 +128,10 @@ class GpuWriter {
   bool add_shared_rows() {
     const std::optional<SharedRows> rows = share_rows(program_.map, buffers_);
     if (!rows) return false;
-    plan_.shares_rows = true;
     plan_.rounds_by_group = plan_.rounds_by_group || has_floats(rows->total);
     for (const int buffer : {rows->lengths, rows->shares, rows->totals})
       plan_.locals[buffer] = {0, buffers_[buffer].row_bytes};
-    buffers_.push_back({.role = Buffer::Role::Scratch, .row_bytes = 4, .is_local = true});
-    const int list = static_cast<int>(buffers_.size()) - 1;
+    const int list = add_buffer(buffers_, {.role = Buffer::Role::Scratch, .row_bytes = 4, .is_local = true});
     plan_.locals[list] = {4, 4};
     name_for_frame("ROW_LIST", list);
     name_for_frame("ROW_LENGTHS", rows->lengths);
@@ -196,7 +193,7 @@ class GpuWriter {
 }  // namespace
 
 Kernel write_gpu_kernel(Program program, const KernelTuning& tuning, bool has_double) {
-  const bool emits = program.buffers[Buffer::emitted].role == Buffer::Role::Emitted;
+  const bool emits = emits_records(program);
   GpuWriter writer(std::move(program), tuning, has_double);
   return emits ? writer.write_emitting() : writer.write_combining();
 }

@@ -60,7 +60,6 @@ struct GpuPlan {
   Messages messages = {};
   /// By buffer.
   std::map<int, LocalSize> locals = {};
-  bool shares_rows = false;
   /// Whether the group size and the lanes decide the order of a float sum.
   bool rounds_by_group = false;
 };

@@ -48,8 +48,7 @@ KernelSource::KernelSource(const Program& program, bool has_double)
     : needs_double_(
           std::ranges::any_of(std::array{&program.map, &program.clear, &program.merge, &program.hash}, uses_double)),
       emulates_double_(needs_double_ && !has_double) {
-  if (program.buffers[Buffer::emitted].role == Role::Emitted)
-    arguments_ = {{Buffer::emitted, Memory}, {Buffer::emitted, Origin}};
+  if (emits_records(program)) arguments_ = {{Buffer::emitted, Memory}, {Buffer::emitted, Origin}};
 }
 
 void KernelSource::add(std::string_view head, Function function, const std::vector<Buffer>& buffers, Style style) {

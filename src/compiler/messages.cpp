@@ -14,7 +14,6 @@ namespace {
 constexpr std::int64_t site_at = 4;
 constexpr std::int64_t header_bytes = 8;
 
-bool is_emit(const Statement& s) { return s.op == Op::Serial; }
 bool is_on_table(const Statement& s) { return (s.op == Op::Load || s.op == Op::Store) && s.immediate == Buffer::table; }
 
 /// What an emit does once its key has passed the test, as the key's owner will run it.

@@ -9,11 +9,6 @@ namespace {
 
 using namespace ir;
 
-/// Whether the combiner gives the same bits in any order.
-bool combines_exactly(const Program& program) {
-  return std::ranges::none_of(program.merge.registers, is_float, &Register::type);
-}
-
 /// A driver's scalar and vector versions of any other function may differ in the last bit.
 bool calls_only_exact_functions(const Program& program) {
   constexpr std::array<std::string_view, 10> exact{"ceil", "copysign", "fabs",  "floor", "fma",
@@ -55,7 +50,7 @@ std::vector<KernelTuning> neighbours_of(const Program& program, const Kernel& ke
     if (kernel.gpu.rounds_by_group) return found;
     step(&KernelTuning::group, {32, 64, 128, 256});
     if (calls_only_exact_functions(program)) step(&KernelTuning::lanes, {1, 2, 4});
-  } else if ((combines_exactly(program) || emits_once(program)) && calls_only_exact_functions(program)) {
+  } else if ((!has_floats(program.merge) || emits_once(program)) && calls_only_exact_functions(program)) {
     step(&KernelTuning::lanes, {1, 4, 8, 16});
     step(&KernelTuning::packets, {1, 2, 4});
   }

@@ -68,6 +68,14 @@ inline Statement declare_constant(Reg reg, std::int64_t bits) {
   return {.op = Op::Constant, .result = reg, .declares = true, .immediate = bits};
 }
 
+inline bool emits_records(const Program& program) {
+  return program.buffers[Buffer::emitted].role == Buffer::Role::Emitted;
+}
+inline bool has_floats(const Function& function) {
+  return std::ranges::any_of(function.registers, is_float, &Register::type);
+}
+inline bool is_emit(const Statement& s) { return s.op == Op::Serial; }
+
 /// Which operand of a Load or Store is the row.
 inline std::size_t row_operand(const Statement& s) { return s.op == Op::Store ? 1 : 0; }
 
