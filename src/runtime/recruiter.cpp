@@ -133,11 +133,12 @@ void Recruiter::recruit(std::int64_t records, std::int64_t waiting, const Frame&
 
   const Outlay outlay = outlay_at(on_host.held.mean, records, waiting);
   if (outlay.job_seconds() < worth_launching || !wants_drivers(outlay)) return;
-  const std::vector<Station*> stations = runtime_.stations(false);
-  reasons_[""] = !runtime_.has_drivers() ? "the OpenCL drivers were still loading"
-                 : stations.empty()      ? "there is no OpenCL device"
-                                         : "";
+  // Asked first and once: drivers that arrive in between must not pass for a machine without devices.
   expects_help_ = !runtime_.has_drivers();
+  const std::vector<Station*> stations = runtime_.stations(false);
+  reasons_[""] = expects_help_      ? "the OpenCL drivers were still loading"
+                 : stations.empty() ? "there is no OpenCL device"
+                                    : "";
   if (expects_help_) return;
   for (Station* station : stations) {
     if (settled_.contains(station) || crew_.is_host_only()) continue;
