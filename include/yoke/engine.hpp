@@ -89,6 +89,12 @@ class Engine {
     return Future<std::invoke_result_t<Work&>>(std::move(work));
   }
 
+  /// Calls `body(begin, end)` for each run of `run` integers in [0, count), on the engine's threads: for plain host
+  /// code between jobs. The runs do not depend on the number of threads. If calls throw, one of their exceptions comes
+  /// through.
+  void parallel_for(std::int64_t count, std::int64_t run,
+                    const std::function<void(std::int64_t, std::int64_t)>& body) const;
+
   int threads() const;
   /// The budget in bytes.
   std::int64_t memory() const;

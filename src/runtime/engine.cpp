@@ -1,6 +1,7 @@
 #include "yoke/engine.hpp"
 
 #include <fmt/core.h>
+#include <tbb/parallel_for.h>
 
 #include "runtime/runtime.hpp"
 
@@ -11,6 +12,17 @@ Engine::Engine(EngineOptions options) : runtime_(std::make_shared<Runtime>(std::
 Dataset<std::int64_t> Engine::range(std::int64_t size) const {
   return generate<std::int64_t>(size, [](std::int64_t first, std::span<std::int64_t> numbers) {
     std::iota(numbers.begin(), numbers.end(), first);
+  });
+}
+
+void Engine::parallel_for(std::int64_t count, std::int64_t run,
+                          const std::function<void(std::int64_t, std::int64_t)>& body) const {
+  if (run < 1) throw UsageError("parallel_for needs runs of at least one");
+  if (count <= 0) return;
+  if (count <= run) return body(0, count);
+  runtime_->arenas().execute([&] {
+    tbb::parallel_for(std::int64_t{0}, count, run,
+                      [&](std::int64_t begin) { body(begin, begin + std::min(run, count - begin)); });
   });
 }
 
