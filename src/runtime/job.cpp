@@ -7,6 +7,7 @@
 
 #include "runtime/job.hpp"
 
+#include <tbb/concurrent_queue.h>
 #include <tbb/flow_graph.h>
 
 #include <numeric>
@@ -188,7 +189,16 @@ class Job {
         frame.rows.push_back(ticket.own_rows.emplace_back(allocate(frame.count * port.layout.bytes)).get());
       }
     }
-    ticket.tables = allocate(ticket.blocks() * stage_.table_bytes());
+    ticket.tables = tables_for(ticket);
+  }
+
+  /// Large tables are used again, since fresh pages cost more than clearing and merging them.
+  std::shared_ptr<std::byte> tables_for(const Ticket& ticket) {
+    const std::int64_t bytes = ticket.blocks() * stage_.table_bytes();
+    if (stream_ || bytes < 1 << 20) return allocate(bytes);
+    std::shared_ptr<std::byte> tables;
+    if (!spare_tables_->try_pop(tables)) tables = allocate(bytes);  // no split is larger than an earlier one
+    return {tables.get(), [tables, spare = spare_tables_](std::byte* /*tables*/) { spare->push(tables); }};
   }
 
   void place_in_stream(Ticket& ticket) {
@@ -240,6 +250,8 @@ class Job {
   std::atomic<std::int64_t> tickets_ = 0;
   std::atomic<bool> ended_ = false;
   std::atomic<bool> failed_ = false;
+  using Spares = tbb::concurrent_queue<std::shared_ptr<std::byte>>;
+  std::shared_ptr<Spares> spare_tables_ = std::make_shared<Spares>();
 
   // Each group belongs to one serial step.
   std::int64_t cut_records_ = 0;

@@ -15,7 +15,8 @@ namespace {
 class TableSink final : public Sink {
  public:
   explicit TableSink(const Stage& stage) : stage_(stage), table_(allocate(stage.table_bytes())) {
-    stage.clear(table_.get(), 0, stage.keys);
+    const tbb::blocked_range<std::int64_t> all(0, stage.keys, divide_up(2 << 20, stage.slot.bytes + 1));
+    tbb::parallel_for(all, [&](const auto& keys) { stage.clear(table_.get(), keys.begin(), keys.end()); });
   }
 
   Commit prepare(Split& split) override {

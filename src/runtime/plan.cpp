@@ -70,7 +70,10 @@ Plan plan_job(const Stage& stage, const EngineOptions& options, const Budget& bu
   // Large tables that wait to be merged would each take fresh pages.
   const bool is_heavy = transient_bytes > 0 || stage.table_bytes() > mib;
   const int most = clamped(room / (blocks * block_bytes), block_bytes > room ? 1 : 2, 256);
-  return {block, blocks * block, std::min(most, is_heavy ? 2 * threads + 4 : most),
+  const int if_heavy = stage.table_bytes() > 4 * mib && transient_bytes == 0
+                           ? static_cast<int>(divide_up(threads, blocks)) + 1
+                           : 2 * threads + 4;
+  return {block, blocks * block, std::min(most, is_heavy ? if_heavy : most),
           std::min(most, is_heavy ? 2 * threads + 32 : most)};
 }
 
