@@ -87,6 +87,8 @@ class Combiner {
  public:
   static_assert(ir::view_depth<T> == 0, "a combiner's values have a fixed size: gather Text or rows with group_by_key");
   using Result = T;
+  /// What a value may be converted to, if it is to be added later.
+  using Pending = Held;
   static constexpr bool traceable = std::is_invocable_v<const Function&, ir::Traced<Held>, ir::Traced<Held>>;
 
   constexpr Combiner(const Held& identity, Function function) : identity_(identity), function_(std::move(function)) {}

@@ -28,6 +28,15 @@ class Mapped {
     return combiner.finish(run(stage, emits, run_to_table).get(), keys);
   }
 
+  /// The same as a matrix, without a copy. A cell's key is `row * columns + column`.
+  template <ir::Scalar T, class Function>
+  Matrix<T> reduce_to_matrix(std::int64_t rows, int columns, const Combiner<T, Function>& combiner) const {
+    Stage stage;
+    const std::int64_t keys = detail::checked_key_count(rows) * detail::checked_key_count(columns);
+    const detail::IndexEmits<Combiner<T, Function>> emits(stage, keys, combiner);
+    return {rows, columns, run(stage, emits, run_to_table)};
+  }
+
   /// Folds every `ctx.emit(value)` into one value.
   template <class T, class Function, class Held>
   T reduce(const Combiner<T, Function, Held>& combiner) const {

@@ -75,6 +75,7 @@ void describe_map(Stage& stage, const Emits& emits, const Functor& functor, cons
       NativeSink sink = emits.native(table, emitted);
       ArrayStack arrays;
       for (auto i = begin; i < end; ++i) functor(NativeContext<NativeSink>(&sink, first + i, &arrays), at(i)...);
+      if constexpr (requires { sink.flush(); }) sink.flush();
     };
     auto run = [&] { std::apply([&](const auto&... argument) { loop(argument.native(frame)...); }, arguments); };
     // A host functor may call libraries that are too large to inline.

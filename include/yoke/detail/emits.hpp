@@ -58,6 +58,27 @@ void with_checked_key(const Key& key, const Use& use) {
   });
 }
 
+/// The last emits into a table that is too large for a core's cache. They wait, in order, while their slots are
+/// fetched.
+template <class Fold>
+struct PendingEmits {
+  static constexpr bool is_possible = false;
+};
+template <class Fold>
+  requires(sizeof(typename Fold::Pending) <= 64)
+struct PendingEmits<Fold> {
+  static constexpr bool is_possible = true;
+  static constexpr std::int64_t least_table_bytes = 1 << 20;
+  static constexpr std::size_t size = 64;
+
+  struct Emit {
+    NativePlace slot;
+    typename Fold::Pending value;
+  };
+  std::unique_ptr<Emit[]> ring;
+  std::size_t count = 0;
+};
+
 /// Combines into an array with a slot for each key in [0, keys). A value without a key goes to slot 0.
 template <class Fold>
 class IndexEmits {
@@ -88,24 +109,52 @@ class IndexEmits {
   }
 
   struct Native {
+    using Pending = PendingEmits<Fold>;
+
     Fold fold;
     std::byte* table;
     std::int64_t keys;
     std::int64_t bytes;
+    Pending pending = {};
 
     template <class Key, class Value>
-    void emit(std::int64_t record, const Key& key, const Value& value) const {
-      fold.add(NativePlace{table + detail::checked_key(record, key, keys) * bytes}, value);
+    void emit(std::int64_t record, const Key& key, const Value& value) {
+      const NativePlace slot{table + detail::checked_key(record, key, keys) * bytes};
+      if constexpr (Pending::is_possible) {
+        if (pending.ring) {
+          __builtin_prefetch(slot.row);
+          auto& oldest = pending.ring[pending.count % Pending::size];
+          if (pending.count++ >= Pending::size) fold.add(oldest.slot, oldest.value);
+          oldest = {slot, detail::convert<typename Fold::Pending>(slot, value)};
+          return;
+        }
+      }
+      fold.add(slot, value);
     }
     template <class Value>
-    void emit(std::int64_t record, const Value& value) const {
+    void emit(std::int64_t record, const Value& value) {
       emit(record, 0, value);
     }
     void prefetch(std::int64_t key) const {
-      if (key >= 0 && key < keys) touch(table + key * bytes);
+      if (!Pending::is_possible && key >= 0 && key < keys) touch(table + key * bytes);
+    }
+    void flush() {
+      if constexpr (Pending::is_possible) {
+        for (auto i = pending.count - std::min(pending.count, Pending::size); i < pending.count; ++i) {
+          fold.add(pending.ring[i % Pending::size].slot, pending.ring[i % Pending::size].value);
+        }
+      }
     }
   };
-  Native native(std::byte* table, KeyTable& /*emitted*/) const { return {fold_, table, keys_, bytes_}; }
+  Native native(std::byte* table, KeyTable& /*emitted*/) const {
+    using Pending = PendingEmits<Fold>;
+    Native sink{fold_, table, keys_, bytes_};
+    if constexpr (Pending::is_possible) {
+      if (keys_ * bytes_ >= Pending::least_table_bytes)
+        sink.pending.ring = std::make_unique<typename Pending::Emit[]>(Pending::size);
+    }
+    return sink;
+  }
 
   struct Traced {
     const Fold& fold;
