@@ -13,6 +13,7 @@
 #include "yoke/io/lines.hpp"
 #include "yoke/io/table.hpp"
 #include "yoke/keys.hpp"
+#include "yoke/linear.hpp"
 #include "yoke/lookup.hpp"
 #include "yoke/math.hpp"
 #include "yoke/nearest.hpp"
