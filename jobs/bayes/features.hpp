@@ -3,7 +3,6 @@
 // An example's features as a model sees them. Broadcast, each kind has `for_each(ctx, example, visit)`, which calls
 // `visit(place, value)` for values other than zero. A place is a row of the model's matrices. Unless the model takes
 // counts, which add up in any order, stored places come once each and in rising order.
-// `foresee(ctx, example, hint)` calls `hint(place)` with the places that cost little to find.
 
 #include "tokeniser.hpp"
 #include "yoke/jobs/bayes.hpp"
@@ -34,15 +33,6 @@ struct RowFeaturesView {
         visit(place, value);
       });
     }
-  }
-
-  void foresee(const auto& ctx, const auto& example, const auto& hint) const {
-    const auto& [label, features] = example;
-    const auto& [indices, values] = features;
-    if (!ctx.on_host) return;
-    ctx.when(is_listed == 0, [&] {
-      for (auto i : ctx.range(indices.size())) hint(yoke::max(yoke::min(indices[i], last), first) - first);
-    });
   }
 };
 
@@ -79,8 +69,6 @@ struct WordFeaturesView {
         adds_up != 0, [&] { for_each_place(ctx, text, 0, [&](const auto& place) { visit(place, ctx.var(1.0)); }); },
         [&] { for_each_distinct(ctx, text, visit); });
   }
-
-  void foresee(const auto& /*ctx*/, const auto& /*example*/, const auto& /*hint*/) const {}
 
   void for_each_place(const auto& ctx, const auto& text, const auto& lowest, const auto& visit) const {
     bayes::for_each_token(ctx, text, [&](const auto& word) {

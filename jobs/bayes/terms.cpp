@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "stretches.hpp"
+
 namespace yoke::bayes {
 namespace {
 
@@ -10,120 +12,177 @@ namespace {
 /// nearly every row of that class, unless it is too rare to vary.
 constexpr double costly = 1000;
 
-/// The model's counts of the feature at `place`, which are 0 if it is not stored.
-double count_at(const BayesModel& model, std::int64_t place, int c) {
-  return place < model.statistics.rows() ? model.statistics[place][c] : 0;
-}
-
 /// log(part / whole), where nothing out of nothing is impossible.
 double log_share(double part, double whole) { return part > 0 ? std::log(part / whole) : -HUGE_VAL; }
 
-std::vector<double> class_totals(const BayesModel& model) {
-  std::vector<double> totals(model.classes.size());
-  for (std::int64_t j = 0; j < model.statistics.rows(); ++j) {
-    std::ranges::transform(totals, model.statistics[j], totals.begin(), std::plus{});
+/// log(count + alpha). Most counts are small whole numbers, whose logarithms are looked up.
+class SmoothedLog {
+ public:
+  explicit SmoothedLog(const BayesModel& model)
+      : alpha_(model.alpha), known_(std::clamp<std::size_t>(model.statistics.values().size() / 16, 1, 4096)) {
+    for (std::size_t count = 0; count < known_.size(); ++count) known_[count] = std::log(double(count) + alpha_);
   }
+
+  double operator()(double count) const {
+    const int whole = count >= 0 && count < double(std::ssize(known_)) ? static_cast<int>(count) : 0;
+    return whole == count ? known_[whole] : std::log(count + alpha_);
+  }
+
+ private:
+  double alpha_;
+  std::vector<double> known_;
+};
+
+/// A model's counts by place, which are zeros for the features that are not stored.
+class Counts {
+ public:
+  explicit Counts(const BayesModel& model) : stored_(model.statistics), zeros_(1, stored_.columns()) {}
+
+  Row<double> operator[](std::int64_t place) const { return place < stored_.rows() ? stored_[place] : zeros_[0]; }
+
+ private:
+  const Matrix<double>& stored_;
+  Matrix<double> zeros_;
+};
+
+void add_to(std::vector<double>& sums, const auto& terms) {
+  std::ranges::transform(sums, terms, sums.begin(), std::plus{});
+}
+
+std::vector<double> class_totals(const Engine& engine, const BayesModel& model) {
+  const std::vector<double> zeros(model.classes.size());
+  const auto add_feature = [&](std::int64_t j, std::vector<double>& sums) { add_to(sums, model.statistics[j]); };
+  std::vector<double> totals = zeros;
+  for (const auto& sums : fold_features(engine, model.statistics, zeros, add_feature)) add_to(totals, sums);
   return totals;
 }
 
-void set_multinomial(const BayesModel& model, Terms& terms) {
-  const std::vector<double> totals = class_totals(model);
-  const double smoothing = model.alpha * double(model.feature_count);
-  for (std::int64_t j = 0; j < terms.weights.rows(); ++j) {
-    for (int c = 0; c < terms.weights.columns(); ++c) {
-      terms.weights[j][c] = log_share(count_at(model, j, c) + model.alpha, totals[c] + smoothing);
-    }
+void set_multinomial(const Engine& engine, const BayesModel& model, Terms& terms) {
+  std::vector<double> log_totals = class_totals(engine, model);
+  for (double& total : log_totals) {
+    total += model.alpha * double(model.feature_count);
+    total = total > 0 ? std::log(total) : 0;  // nothing out of nothing stays impossible
   }
+  const Counts counts(model);
+  const SmoothedLog log_of(model);
+  for_each_feature(engine, terms.weights, [&](std::int64_t j) {
+    std::ranges::transform(counts[j], log_totals, terms.weights[j].begin(),
+                           [&](double count, double log_total) { return log_of(count) - log_total; });
+  });
 }
 
-void set_complement(const BayesModel& model, Terms& terms) {
-  const std::vector<double> totals = class_totals(model);
+void set_complement(const Engine& engine, const BayesModel& model, Terms& terms) {
+  const std::vector<double> totals = class_totals(engine, model);
   const double total = std::reduce(totals.begin(), totals.end());
   const double smoothing = model.alpha * double(model.feature_count);
-  for (std::int64_t j = 0; j < terms.weights.rows(); ++j) {
-    double in_all = 0;
-    for (int c = 0; c < terms.weights.columns(); ++c) in_all += count_at(model, j, c);
-    for (int c = 0; c < terms.weights.columns(); ++c) {
-      terms.weights[j][c] = -log_share(in_all - count_at(model, j, c) + model.alpha, total - totals[c] + smoothing);
+  const Counts counts(model);
+  for_each_feature(engine, terms.weights, [&](std::int64_t j) {
+    const Row<double> in_class = counts[j];
+    const double in_all = std::accumulate(in_class.begin(), in_class.end(), 0.0);
+    for (int c = 0; c < in_class.size(); ++c) {
+      terms.weights[j][c] = -log_share(in_all - in_class[c] + model.alpha, total - totals[c] + smoothing);
     }
     // Without smoothing, a feature that no class has would speak infinitely for all of them.
     if (in_all + model.alpha == 0) std::ranges::fill(terms.weights[j], 0.0);
-  }
+  });
   std::ranges::fill(terms.base, 0.0);
 }
 
-/// Adds to `base` what the absence of `copies` such features costs, or keeps it apart. Returns whether it is apart.
-bool charge_absence(std::int64_t place, double copies, const std::vector<double>& absent, Terms& terms,
-                    std::vector<double>& apart_rows) {
-  if (std::ranges::min(absent) < -costly) {
-    terms.apart.push_back(static_cast<int>(place));
-    apart_rows.insert(apart_rows.end(), absent.begin(), absent.end());
-    return true;
+/// What the absence of some features costs each class.
+struct Absences {
+  explicit Absences(std::size_t classes) : base(classes), cost(classes) {}
+
+  /// Adds `cost` to `base` for `copies` such features, or keeps it apart. Returns whether it is apart.
+  bool charge(std::int64_t place, double copies) {
+    if (std::ranges::min(cost) < -costly) {
+      apart.push_back(static_cast<int>(place));
+      apart_rows.insert(apart_rows.end(), cost.begin(), cost.end());
+      return true;
+    }
+    for (std::size_t c = 0; c < cost.size(); ++c) base[c] += copies * cost[c];
+    return false;
   }
-  for (std::size_t c = 0; c < absent.size(); ++c) terms.base[c] += copies * absent[c];
-  return false;
+
+  std::vector<double> base;
+  /// Of the feature at hand.
+  std::vector<double> cost;
+  std::vector<int> apart;
+  std::vector<double> apart_rows;
+};
+
+void add_absences(const std::vector<Absences>& stretches, Terms& terms) {
+  for (const Absences& absences : stretches) {
+    add_to(terms.base, absences.base);
+    terms.apart.insert(terms.apart.end(), absences.apart.begin(), absences.apart.end());
+  }
+  terms.if_absent = Matrix<double>(std::ssize(terms.apart), terms.weights.columns());
+  double* next = terms.if_absent.data();
+  for (const Absences& absences : stretches) next = std::ranges::copy(absences.apart_rows, next).out;
 }
 
-void set_bernoulli(const BayesModel& model, Terms& terms, std::vector<double>& apart_rows) {
+void set_bernoulli(const Engine& engine, const BayesModel& model, Terms& terms) {
   const std::int64_t stored = model.statistics.rows();
-  std::vector<double> absent(model.classes.size());
-  for (std::int64_t j = 0; j <= stored; ++j) {
+  const Counts counts(model);
+  auto set_feature = [&](std::int64_t j, Absences& absences) {
     const std::span<double> weights = terms.weights[j];
     for (int c = 0; c < std::ssize(weights); ++c) {
-      const double with = count_at(model, j, c) + model.alpha;
-      const double without = double(model.class_rows[c]) - count_at(model, j, c) + model.alpha;
+      const double with = counts[j][c] + model.alpha;
+      const double without = double(model.class_rows[c]) - counts[j][c] + model.alpha;
       weights[c] = log_share(with, with + without);
-      absent[c] = log_share(without, with + without);
+      absences.cost[c] = log_share(without, with + without);
     }
-    if (!charge_absence(j, j < stored ? 1 : double(model.feature_count - stored), absent, terms, apart_rows)) {
-      std::ranges::transform(weights, absent, weights.begin(), std::minus{});
+    if (!absences.charge(j, j < stored ? 1 : double(model.feature_count - stored))) {
+      std::ranges::transform(weights, absences.cost, weights.begin(), std::minus{});
     }
-  }
+  };
+  add_absences(fold_features(engine, terms.weights, Absences(model.classes.size()), set_feature), terms);
 }
 
 /// Features that are not stored are alike in every class, so they have no weight.
-void set_gaussian(const BayesModel& model, Terms& terms, std::vector<double>& apart_rows) {
-  terms.means = Matrix<double>(terms.weights.rows(), terms.weights.columns());
-  std::ranges::copy(model.statistics.values(), terms.means.data());
-  std::ranges::fill(terms.weights[model.statistics.rows()], 0.0);
-  std::vector<double> absent(model.classes.size());
-  for (std::int64_t j = 0; j < model.statistics.rows(); ++j) {
-    for (int c = 0; c < terms.weights.columns(); ++c) {
-      terms.base[c] -= 0.5 * std::log(model.variances[j][c]);
-      terms.weights[j][c] = 0.5 / model.variances[j][c];
-      absent[c] = -terms.means[j][c] * terms.means[j][c] * terms.weights[j][c];
-    }
-    charge_absence(j, 1, absent, terms, apart_rows);
+void set_gaussian(const Engine& engine, const BayesModel& model, Terms& terms) {
+  terms.means = Matrix<double>::uninitialised(terms.weights.rows(), terms.weights.columns());
+  for (std::int64_t j = model.statistics.rows(); j < terms.weights.rows(); ++j) {
+    std::ranges::fill(terms.means[j], 0.0);
+    std::ranges::fill(terms.weights[j], 0.0);
   }
+  auto set_feature = [&](std::int64_t j, Absences& absences) {
+    for (int c = 0; c < terms.weights.columns(); ++c) {
+      terms.means[j][c] = model.statistics[j][c];
+      terms.weights[j][c] = 0.5 / model.variances[j][c];
+      absences.base[c] -= 0.5 * std::log(model.variances[j][c]);
+      absences.cost[c] = -terms.means[j][c] * terms.means[j][c] * terms.weights[j][c];
+    }
+    absences.charge(j, 1);
+  };
+  add_absences(fold_features(engine, model.statistics, Absences(model.classes.size()), set_feature), terms);
 }
 
 }  // namespace
 
-Terms::Terms(const BayesModel& model)
-    : weights(Matrix<double>::uninitialised(model.statistics.rows() + 1, model.statistics.columns())),
+Terms::Terms(const Engine& engine, const BayesModel& model)
+    : weights(Matrix<double>::uninitialised(std::min(model.statistics.rows() + 1, model.feature_count),
+                                            model.statistics.columns())),
       means(0, weights.columns()),
+      if_absent(0, weights.columns()),
       is_binary(model.kind == BayesKind::Bernoulli) {
   const double rows = std::reduce(model.class_rows.begin(), model.class_rows.end(), 0.0);
   for (const std::int64_t in_class : model.class_rows) log_priors.push_back(log_share(double(in_class), rows));
   base = log_priors;
 
-  std::vector<double> apart_rows;
   switch (model.kind) {
     case BayesKind::Multinomial:
-      set_multinomial(model, *this);
+      set_multinomial(engine, model, *this);
       break;
     case BayesKind::Complement:
-      set_complement(model, *this);
+      set_complement(engine, model, *this);
       break;
     case BayesKind::Bernoulli:
-      set_bernoulli(model, *this, apart_rows);
+      set_bernoulli(engine, model, *this);
       break;
     case BayesKind::Gaussian:
-      set_gaussian(model, *this, apart_rows);
+      set_gaussian(engine, model, *this);
       break;
   }
-  if_absent = Matrix<double>(std::ssize(apart), weights.columns());
-  std::ranges::copy(apart_rows, if_absent.data());
   apart.push_back(static_cast<int>(model.statistics.rows()));
 }
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "yoke/engine.hpp"
 #include "yoke/jobs/bayes.hpp"
 
 namespace yoke::bayes {
@@ -21,12 +22,12 @@ struct TermsView {
 
 /// Vectors have an element for each class, and matrices a column.
 struct Terms {
-  explicit Terms(const BayesModel& model);
+  Terms(const Engine& engine, const BayesModel& model);
 
   std::vector<double> log_priors;
   /// The score of an example without features, but for the features that are apart.
   std::vector<double> base;
-  /// A row for each stored feature, and one for all the others: what a unit of it adds. For Gaussian, 1 / 2 variance.
+  /// A row for each stored feature, and one for any others: what a unit of it adds. For Gaussian, 1 / 2 variance.
   Matrix<double> weights;
   /// For Gaussian, in the same shape.
   Matrix<double> means;

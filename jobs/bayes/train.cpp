@@ -4,6 +4,7 @@
 
 #include "classes.hpp"
 #include "features.hpp"
+#include "stretches.hpp"
 
 namespace yoke {
 namespace bayes {
@@ -30,20 +31,17 @@ auto distinct(const auto& emitted, const BayesModel& model) {
   return keys.sort_by([](const KeyValue<Key, int>& pair) { return pair.key; });
 }
 
-/// Folds `term(value, cell)` over the values of each feature in each class. Cells are numbered as in the model.
-auto fold_cells(const auto& examples, const Classes& classes, const auto& features, std::int64_t stored,
-                const auto& term, const auto& parameter, const auto& combiner) {
+/// Emits `term(value, place, class, parameter)` for each value of each example, to that feature's cell in the model.
+auto map_cells(const auto& examples, const Classes& classes, const auto& features, const auto& term,
+               const auto& parameter) {
   auto emit_terms = [term](auto ctx, auto example, auto labels, auto class_count, auto features_of, auto given) {
     const auto label = labels.of(ctx, example);
-    features_of.foresee(ctx, example, [&](const auto& place) { ctx.prefetch(place * class_count + label); });
     features_of.for_each(ctx, example, [&](const auto& place, const auto& value) {
-      const auto cell = place * class_count + label;
-      ctx.emit(cell, term(value, cell, given));
+      ctx.emit(place * class_count + label, term(value, place, label, given));
     });
   };
-  const int class_count = static_cast<int>(classes.names.size());
-  return examples.map(emit_terms, broadcast(classes), broadcast(class_count), broadcast(features), broadcast(parameter))
-      .reduce_to_index(stored * class_count, combiner);
+  return examples.map(emit_terms, broadcast(classes), broadcast(static_cast<int>(classes.names.size())),
+                      broadcast(features), broadcast(parameter));
 }
 
 struct Deviations {
@@ -69,57 +67,66 @@ double variance_of(const BayesModel& model, std::int64_t feature, double rows) {
 /// not cancel far from the origin, as sums of squares would.
 void fit_normals(const auto& examples, const Classes& classes, const auto& features, double smoothing,
                  BayesModel& model) {
-  const std::span<double> means = model.statistics.values();
-  const auto rows_in = [&](std::size_t cell) { return double(model.class_rows[cell % model.classes.size()]); };
-  for (std::size_t cell = 0; cell < means.size(); ++cell) means[cell] /= rows_in(cell);
+  const Engine engine = examples.engine();
+  Matrix<double>& means = model.statistics;
+  for_each_feature(engine, means, [&](std::int64_t j) {
+    for (int c = 0; c < means.columns(); ++c) means[j][c] /= double(model.class_rows[c]);
+  });
 
-  auto deviate = [](const auto& value, const auto& cell, const auto& centres) {
-    const auto deviation = value - centres[cell];
+  auto deviate = [](const auto& value, const auto& place, const auto& label, const auto& centres) {
+    const auto deviation = value - centres[place][label];
     return yoke::make<Deviations>(1.0, deviation, deviation * deviation);
   };
-  const std::vector<Deviations> deviations = fold_cells(examples, classes, features, model.statistics.rows(), deviate,
-                                                        std::vector(means.begin(), means.end()), yoke::sum<Deviations>);
+  const std::vector<Deviations> deviations = map_cells(examples, classes, features, deviate, means)
+                                                 .reduce_to_index(std::ssize(means.values()), yoke::sum<Deviations>);
 
-  model.variances = Matrix<double>(model.statistics.rows(), model.statistics.columns());
-  for (std::size_t cell = 0; cell < means.size(); ++cell) {
-    const auto [count, sum, squares] = deviations[cell];
-    const double zeros = rows_in(cell) - count;
-    const double error = (sum - zeros * means[cell]) / rows_in(cell);
-    const double mean_square = (squares + zeros * means[cell] * means[cell]) / rows_in(cell);
-    model.variances.values()[cell] = std::max(mean_square - error * error, 0.0);
-    means[cell] += error;
-  }
-
+  model.variances = Matrix<double>::uninitialised(means.rows(), means.columns());
   double largest = 0;
-  for (std::int64_t j = 0; j < model.variances.rows(); ++j) {
-    largest = std::max(largest, variance_of(model, j, double(classes.total.rows)));
-  }
+  auto set_variances = [&](std::int64_t j, double& largest_here) {
+    for (int c = 0; c < means.columns(); ++c) {
+      const auto [count, sum, squares] = deviations[j * means.columns() + c];
+      const auto rows = double(model.class_rows[c]);
+      const double zeros = rows - count;
+      const double error = (sum - zeros * means[j][c]) / rows;
+      const double mean_square = (squares + zeros * means[j][c] * means[j][c]) / rows;
+      model.variances[j][c] = std::max(mean_square - error * error, 0.0);
+      means[j][c] += error;
+    }
+    largest_here = std::max(largest_here, variance_of(model, j, double(classes.total.rows)));
+  };
+  for (const double variance : fold_features(engine, means, 0.0, set_variances)) largest = std::max(largest, variance);
+
   // If nothing varies, any variance leaves the decision to the priors.
   const double added = largest > 0 ? std::max(smoothing * largest, std::numeric_limits<double>::min()) : 1;
-  for (double& variance : model.variances.values()) variance += added;
+  for_each_feature(engine, means, [&](std::int64_t j) {
+    for (double& variance : model.variances[j]) variance += added;
+  });
+}
+
+bool any_cell(const Engine& engine, const Matrix<double>& matrix, const auto& test) {
+  const auto count = [&](std::int64_t j, std::int64_t& found) { found += std::ranges::count_if(matrix[j], test); };
+  return std::ranges::any_of(fold_features(engine, matrix, std::int64_t{0}, count), std::identity{});
 }
 
 void fit(const auto& examples, const Classes& classes, const auto& features, std::int64_t stored,
          const BayesOptions& options, BayesModel& model) {
   // A negative count spoils its sum, and so is found without a pass of its own.
-  auto amount = [](const auto& value, const auto& /*cell*/, const auto& kind) {
+  auto amount = [](const auto& value, const auto& /*place*/, const auto& /*label*/, const auto& kind) {
     const auto count = yoke::select(value < 0, std::numeric_limits<double>::quiet_NaN(), value);
     return yoke::select(kind == BayesKind::Gaussian, value,
                         yoke::select(kind == BayesKind::Bernoulli, yoke::cast<double>(value > 0), count));
   };
-  const auto sums = std::make_shared<std::vector<double>>(
-      fold_cells(examples, classes, features, stored, amount, model.kind, yoke::sum<double>));
-  model.statistics = {
-      stored, static_cast<int>(model.classes.size()), {sums, reinterpret_cast<std::byte*>(sums->data())}};
+  model.statistics = map_cells(examples, classes, features, amount, model.kind)
+                         .reduce_to_matrix(stored, static_cast<int>(model.classes.size()), yoke::sum<double>);
   if (model.kind == BayesKind::Gaussian) fit_normals(examples, classes, features, options.var_smoothing, model);
 
-  const auto is_finite = [](double number) { return std::isfinite(number); };
-  if (takes_counts(model.kind) && std::ranges::any_of(*sums, [](double sum) { return std::isnan(sum); })) {
+  const Engine engine = examples.engine();
+  const auto is_not_finite = [](double number) { return !std::isfinite(number); };
+  if (!any_cell(engine, model.statistics, is_not_finite) && !any_cell(engine, model.variances, is_not_finite)) return;
+  if (takes_counts(model.kind) && any_cell(engine, model.statistics, [](double sum) { return std::isnan(sum); })) {
     throw InputError("a feature is negative or not a number, so it is no count; use the gaussian kind");
   }
-  if (!std::ranges::all_of(*sums, is_finite) || !std::ranges::all_of(model.variances.values(), is_finite)) {
-    throw InputError("a feature's sum or variance is not finite; scale the features down");
-  }
+  throw InputError("a feature's sum or variance is not finite; scale the features down");
 }
 
 }  // namespace

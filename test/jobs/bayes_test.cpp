@@ -49,6 +49,10 @@ std::vector<Answer> answers(const auto& examples, const BayesModel& model) {
     all.push_back(
         {model.classes.at(prediction.predicted), {prediction.probabilities.begin(), prediction.probabilities.end()}});
   });
+  // Labels alone take another path.
+  bayes_predict(examples, model).for_each([&, i = 0](const BayesPrediction& prediction) mutable {
+    if (model.classes.at(prediction.predicted) != all.at(i++).label) FAIL("probabilities change label " << i);
+  });
   return all;
 }
 
@@ -226,6 +230,16 @@ TEST_CASE("Bayes equals the textbook's formulas, from rows and from texts", "[ba
     counts.check_answers(answers(texts, bayes_train(texts, {kind, 2})), kind, 2);
   }
   require_ran_on(backend, bench.engine);
+}
+
+TEST_CASE_METHOD(Bench, "Bayes equals the textbook's formulas with many classes and features", "[bayes]") {
+  const Reference examples = random_examples(48, 3000, 12, 0.5, 4);
+  const auto all = rows(examples.libsvm());
+  for (const Kind kind : {Kind::Multinomial, Kind::Bernoulli}) {
+    const BayesModel model = bayes_train(all, {kind});
+    REQUIRE(model.classes.size() == 12);
+    examples.check_answers(answers(all, model), kind, 1);
+  }
 }
 
 TEST_CASE("a Bayes model is the same at any budget, thread count and split size", "[bayes]") {
