@@ -10,14 +10,15 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS iostreams json)
+find_package(dragonbox REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
-find_package(ZLIB REQUIRED)
 find_package(zstd CONFIG REQUIRED)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
@@ -34,8 +35,9 @@ target_compile_features(yoke PUBLIC cxx_std_20)
 target_compile_options(yoke PUBLIC -ffp-contract=off)
 target_include_directories(yoke PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src
                            ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(yoke PUBLIC Boost::headers PRIVATE Boost::iostreams Boost::json FastFloat::fast_float fmt::fmt
-                      hwy::hwy OpenCL::OpenCL PkgConfig::lz4 PkgConfig::xxhash TBB::tbb ZLIB::ZLIB zstd::libzstd_shared)
+target_link_libraries(yoke PUBLIC Boost::headers PRIVATE Boost::iostreams Boost::json dragonbox::dragonbox
+                      FastFloat::fast_float fmt::fmt hwy::hwy OpenCL::OpenCL PkgConfig::isal PkgConfig::lz4
+                      PkgConfig::xxhash TBB::tbb zstd::libzstd_shared)
 
 file(GLOB job_sources CONFIGURE_DEPENDS jobs/*/*.cpp)
 add_library(yoke_jobs SHARED ${job_sources})

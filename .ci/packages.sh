@@ -11,8 +11,8 @@ esac
 build_packages=(
   g++ cmake ninja-build pkg-config
   "libboost$boost-dev" "libboost-iostreams$boost-dev" "libboost-json$boost-dev"
-  catch2 libcxxopts-dev libfast-float-dev libfmt-dev libhwy-dev liblz4-dev libtbb-dev libxxhash-dev libzstd-dev
-  zlib1g-dev ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
+  catch2 libcxxopts-dev libdragonbox-dev libfast-float-dev libfmt-dev libhwy-dev libisal-dev liblz4-dev libtbb-dev
+  libxxhash-dev libzstd-dev ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
 )
 bundle_packages=(binutils patchelf)
 test_packages=("${bundle_packages[@]}" clang-15 dpkg-dev file git libclc-15 oclgrind)

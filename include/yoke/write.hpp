@@ -2,37 +2,15 @@
 
 // Writing datasets of any size. Records are formatted in parallel and written in order; the caller commits the file.
 
-#include <array>
-#include <charconv>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "yoke/dataset.hpp"
+#include "yoke/io/append.hpp"
 #include "yoke/io/output.hpp"
 
 namespace yoke {
-
-/// Appends text, or a number in the fewest digits that read back exactly, in any locale.
-template <class T>
-void append(std::string& text, const T& value) {
-  if constexpr (std::is_same_v<T, char>) {
-    text += value;
-  } else if constexpr (std::is_same_v<T, bool> || std::is_enum_v<T>) {
-    yoke::append(text, static_cast<std::int64_t>(value));
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    std::array<char, 32> digits;
-    text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
-  } else {
-    text += std::string_view(value);
-  }
-}
-
-template <class... Ts>
-  requires(sizeof...(Ts) > 1)
-void append(std::string& text, const Ts&... values) {
-  (yoke::append(text, values), ...);
-}
 
 /// A line for each record: what `format(record, line)` appends to `line`, which may already hold earlier ones.
 template <class R, class Format>

@@ -1,7 +1,6 @@
 #include "io/decompressor.hpp"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -14,27 +13,46 @@ namespace {
 class Gzip final : public Decompressor {
  public:
   Gzip() {
-    constexpr int gzip_wrapper = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
+    isal_inflate_init(&state_);
+    complete_ = true;
   }
-  ~Gzip() override { inflateEnd(&stream_); }
 
   const char* decode(std::string_view& input, std::span<char>& output) override {
-    if (complete_) inflateReset(&stream_);
-    stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
-    stream_.avail_in = std::min<std::size_t>(input.size(), UINT_MAX);
-    stream_.next_out = reinterpret_cast<Bytef*>(output.data());
-    stream_.avail_out = std::min<std::size_t>(output.size(), UINT_MAX);
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    input.remove_prefix(reinterpret_cast<const char*>(stream_.next_in) - input.data());
-    output = output.subspan(reinterpret_cast<char*>(stream_.next_out) - output.data());
-    complete_ = status == Z_STREAM_END;
-    if (complete_ || status == Z_OK || status == Z_BUF_ERROR) return nullptr;
-    return stream_.msg != nullptr ? stream_.msg : zError(status);
+    if (complete_) {
+      if (!input.starts_with('\x1f')) return cause(ISAL_INVALID_WRAPPER);
+      begin_member();
+    }
+    state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(input.data()));
+    state_.avail_in = std::min<std::size_t>(input.size(), INT_MAX);
+    state_.next_out = reinterpret_cast<std::uint8_t*>(output.data());
+    state_.avail_out = std::min<std::size_t>(output.size(), INT_MAX);
+    // Left to read a header itself, ISA-L loses its place in one that spans two inputs.
+    int status = in_header_ ? isal_read_gzip_header(&state_, &header_) : ISAL_DECOMP_OK;
+    in_header_ = status != ISAL_DECOMP_OK;
+    if (!in_header_) status = isal_inflate(&state_);
+    input.remove_prefix(reinterpret_cast<const char*>(state_.next_in) - input.data());
+    output = output.subspan(reinterpret_cast<char*>(state_.next_out) - output.data());
+    complete_ = state_.block_state == ISAL_BLOCK_FINISH;
+    return status < 0 ? cause(status) : nullptr;
   }
 
  private:
-  z_stream stream_{};
+  static const char* cause(int status) {
+    if (status == ISAL_INCORRECT_CHECKSUM) return "wrong checksum";
+    return status == ISAL_INVALID_WRAPPER || status == ISAL_UNSUPPORTED_METHOD ? "invalid header" : "invalid block";
+  }
+
+  void begin_member() {
+    isal_inflate_reset(&state_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    isal_gzip_header_init(&header_);
+    in_header_ = true;
+    complete_ = false;
+  }
+
+  inflate_state state_{};
+  isal_gzip_header header_{};
+  bool in_header_ = false;
 };
 
 class Zstd final : public Decompressor {

@@ -1,4 +1,4 @@
-#include <fmt/compile.h>
+#include <fmt/core.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.hpp"
 #include "shuffle/in_order.hpp"
+#include "yoke/io/append.hpp"
 #include "yoke/io/output.hpp"
 
 namespace yoke {
@@ -16,10 +17,10 @@ namespace {
 template <class T>
 std::string format_cells(std::span<const T> values, std::size_t first, std::size_t last, std::size_t columns) {
   constexpr std::size_t longest_cell = sizeof "-1.2345678901234567e-308";
-  std::string text((last - first) * longest_cell, '\0');
+  std::string text((last - first) * longest_cell + detail::number_room, '\0');
   char* next = text.data();
   for (std::size_t i = first, column = first % columns; i < last; ++i) {
-    next = fmt::format_to(next, FMT_COMPILE("{}"), values[i]);
+    next = detail::write_number(next, values[i]);
     if (++column == columns) column = 0;
     *next++ = column == 0 ? '\n' : ',';
   }

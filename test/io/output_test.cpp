@@ -1,8 +1,13 @@
 #include "yoke/io/output.hpp"
 
+#include <fmt/format.h>
+
+#include <bit>
 #include <numeric>
+#include <random>
 
 #include "support/files.hpp"
+#include "yoke/io/append.hpp"
 
 namespace yoke::test {
 namespace {
@@ -62,6 +67,24 @@ TEST_CASE("numbers are written with the fewest digits that read back") {
   CHECK(written_by([](auto& file) {
           write_csv(file, Matrix<double>{{0.1 + 0.2, 1700000001}});
         }) == "0.30000000000000004,1700000001\n");
+}
+
+TEST_CASE("floats of every size are spelt as fmt spells them") {
+  std::string ours;
+  std::string expected;
+  auto add = [&](auto value) {
+    append(ours, value, ' ');
+    expected += fmt::format("{} ", value);
+  };
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    const double round = std::stod(fmt::format("{}e{}", random() >> (random() % 64), i % 60 - 40));
+    for (const double value : {round, -round, std::bit_cast<double>(random())}) add(value);
+    for (const float value : {float(round), std::bit_cast<float>(std::uint32_t(random()))}) add(value);
+  }
+  for (const double value : {0.0, -0.0, 5e-324, 1e-5, 1e-4, 1e15, 1e16, 1.7976931348623157e308, -HUGE_VAL}) add(value);
+  const auto at = std::ranges::mismatch(ours, expected).in1 - ours.begin();
+  CHECK(ours.substr(std::max(at - 30, 0L), 60) == expected.substr(std::max(at - 30, 0L), 60));
 }
 
 TEST_CASE("many lines are written in order") {

@@ -6,6 +6,7 @@
 #include <boost/iostreams/filtering_stream.hpp>
 #include <numeric>
 
+#include "io/decompressor.hpp"
 #include "tables.hpp"
 
 namespace yoke::test {
@@ -47,6 +48,37 @@ TEST_CASE("compressed input that is cut short or damaged is refused") {
     CHECK_THROWS_WITH(read_content(packed.substr(0, size)), ContainsSubstring("cut short"));
   }
   CHECK_THROWS_WITH(read_content(packed + "1,2\n3,4\n"), ContainsSubstring("damaged"));
+}
+
+TEST_CASE("gzip members decode wherever their input is cut") {
+  streams::gzip_params named;
+  named.file_name = "numbers.csv";
+  named.comment = "a comment";
+  const std::string text = counting_text(300);
+  std::string member;
+  streams::filtering_ostream stream(streams::gzip_compressor(named) | streams::back_inserter(member));
+  stream << text;
+  stream.reset();
+  // With an extra field, as bgzip writes.
+  std::string extra = compress<streams::gzip_compressor>(text).insert(10, std::string("\6\0BC\2\0\0\0", 8));
+  extra[3] = 4;
+  const std::string packed = member + extra + compress<streams::gzip_compressor>("") + member;
+
+  for (std::size_t step = 1; step < 40; ++step) {
+    const auto decompressor = io::Decompressor::for_data(packed);
+    std::string decoded(4 * text.size(), ' ');
+    std::span<char> output(decoded);
+    for (std::size_t at = 0; at < packed.size(); at += step) {
+      for (auto input = std::string_view(packed).substr(at, step); !input.empty();) {
+        if (const char* cause = decompressor->decode(input, output)) FAIL(cause);
+      }
+    }
+    CHECK(decompressor->is_complete());
+    CHECK(decoded.substr(0, decoded.size() - output.size()) == text + text + text);
+  }
+
+  member[member.size() - 6] ^= 1;
+  CHECK_THROWS_WITH(read_content(member), ContainsSubstring("wrong checksum"));
 }
 
 TEST_CASE("a large file reports its progress to the end") {
