@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "yoke/context.hpp"
+#include "yoke/distance.hpp"
 #include "yoke/error.hpp"
 #include "yoke/math.hpp"
 #include "yoke/matrix.hpp"
@@ -177,6 +178,13 @@ class SumRows {
   template <class Place, class Values>
   void add(const Place& slot, const Values& row) const {
     if (row.size() != columns_) throw UsageError("an emitted row is not as long as yoke::sum_rows was told");
+    if constexpr (std::is_same_v<Place, detail::NativePlace> &&
+                  requires { detail::simd_add(nullptr, row.data(), 0); }) {
+      if (columns_ >= detail::shortest_simd_row) {
+        detail::simd_add(reinterpret_cast<double*>(slot.row), row.data(), columns_);
+        return count(slot, 1);
+      }
+    }
     accumulate(
         slot, [&](const auto& j) { return row[j]; }, 1);
   }
@@ -203,11 +211,15 @@ class SumRows {
   std::int64_t count_at() const { return std::int64_t{8} * columns_; }
 
   template <class Place, class Term, class Count>
-  void accumulate(const Place& slot, const Term& term, const Count& count) const {
+  void accumulate(const Place& slot, const Term& term, const Count& rows) const {
     for (auto j : detail::indices(slot, columns_)) {
       slot.template store<double>(slot.template load<double>(0, j) + term(j), 0, j);
     }
-    slot.template store<std::int64_t>(slot.template load<std::int64_t>(count_at()) + count, count_at());
+    count(slot, rows);
+  }
+  template <class Place, class Count>
+  void count(const Place& slot, const Count& rows) const {
+    slot.template store<std::int64_t>(slot.template load<std::int64_t>(count_at()) + rows, count_at());
   }
 
   int columns_;

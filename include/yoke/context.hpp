@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -55,6 +56,15 @@ class ArrayStack {
 
   std::vector<Level> levels_;
   std::size_t depth_ = 0;
+};
+
+/// What the records of one block share on the host.
+struct Workspace {
+  /// The block's rows in the mapped dataset. They do not change, so a primitive may work ahead on them.
+  std::span<const std::byte> rows;
+  ArrayStack arrays = {};
+  /// What yoke::nearest has worked out for the next rows.
+  std::shared_ptr<void> screened_ahead = nullptr;
 };
 
 template <class T>
@@ -134,8 +144,8 @@ class ContextBase {
 template <class Sink>
 class NativeContext : public detail::ContextBase<Sink, std::int64_t> {
  public:
-  NativeContext(Sink* sink, std::int64_t index, detail::ArrayStack* arrays)
-      : detail::ContextBase<Sink, std::int64_t>(sink, index), arrays_(arrays) {}
+  NativeContext(Sink* sink, std::int64_t index, detail::Workspace* workspace)
+      : detail::ContextBase<Sink, std::int64_t>(sink, index), workspace_(workspace) {}
   static constexpr bool on_host = true;
 
   /// A variable that loops and branches may change: a number or a plain struct.
@@ -174,7 +184,7 @@ class NativeContext : public detail::ContextBase<Sink, std::int64_t> {
   /// An array of `size` copies of `fill`, private to the record. `size` is compiled into the kernel.
   template <ir::Scalar T>
   detail::LocalArray<T> array(int size, T fill) const {
-    return {*arrays_, size, fill};
+    return {workspace_->arrays, size, fill};
   }
 
   /// A read-only view of a C array, std::array or std::vector, which any value may index.
@@ -183,8 +193,11 @@ class NativeContext : public detail::ContextBase<Sink, std::int64_t> {
     return Row(std::data(table), static_cast<int>(std::size(table)));
   }
 
+  /// For the library's primitives.
+  detail::Workspace& workspace() const { return *workspace_; }
+
  private:
-  detail::ArrayStack* arrays_;
+  detail::Workspace* workspace_;
 };
 
 template <class Sink>

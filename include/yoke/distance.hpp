@@ -18,6 +18,8 @@ double simd_dot(const float* a, const double* b, int size);
 float simd_squared_distance(const float* a, const float* b, int size);
 double simd_squared_distance(const double* a, const double* b, int size);
 double simd_squared_distance(const float* a, const double* b, int size);
+void simd_add(double* sums, const float* row, int size);
+void simd_add(double* sums, const double* row, int size);
 void simd_add_scaled(double* sums, double factor, const double* row, int size);
 
 /// Below this length a call costs more than SIMD saves.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "base/arithmetic.hpp"
@@ -6,6 +7,8 @@
 
 namespace yoke {
 namespace {
+
+constexpr float no_float = std::numeric_limits<float>::quiet_NaN();
 
 /// Unlike the mean, it stays among the centres when one of them is far away.
 std::vector<double> median(const Matrix<double>& rows) {
@@ -26,6 +29,8 @@ Centres::Centres(Matrix<double> centres) : exact_(std::move(centres)), direction
   if (!std::ranges::all_of(exact_.values(), [](double x) { return std::isfinite(x); })) {
     throw UsageError("yoke::Centres needs finite numbers");
   }
+  static std::atomic<std::uint64_t> made = 0;
+  limits_.serial = ++made;
   const int columns = exact_.columns();
   origin_ = median(exact_);
   double extent = 0;
@@ -33,6 +38,14 @@ Centres::Centres(Matrix<double> centres) : exact_(std::move(centres)), direction
     for (int j = 0; j < columns; ++j) extent = std::max(extent, std::abs(exact_[c][j] - origin_[j]));
   }
   limits_.scale = extent > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(extent), -1000, 1000)) : 1;
+  limits_.float_scale = std::abs(std::ilogb(limits_.scale)) < 126 ? static_cast<float>(limits_.scale) : no_float;
+  // Any origin among the centres will do, and one that is a float spares float points all work in double.
+  for (double& origin : origin_) {
+    const auto shift = static_cast<float>(-origin * limits_.scale);
+    const bool is_near = std::abs(shift + origin * limits_.scale) <= 0.125;
+    shifts_.push_back(is_near ? shift : no_float);
+    if (is_near) origin = -shift / limits_.scale;
+  }
   limits_.rounding = static_cast<float>(columns + 4) * 0x1p-24F;
 
   constexpr int panel = detail::panel_centres;

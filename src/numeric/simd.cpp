@@ -7,7 +7,7 @@
 
 #include <hwy/highway.h>
 
-#include "yoke/nearest.hpp"
+#include "yoke/distance.hpp"
 #include "yoke/text.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -51,6 +51,17 @@ float distance_ff(const float* a, const float* b, int n) { return sum_of_product
 double distance_fd(const float* a, const double* b, int n) { return sum_of_products<true>(a, b, n); }
 double distance_dd(const double* a, const double* b, int n) { return sum_of_products<true>(a, b, n); }
 
+template <class T>
+void add_row(double* sums, const T* row, int size) {
+  const hn::ScalableTag<double> d;
+  const int lanes = static_cast<int>(hn::Lanes(d));
+  int j = 0;
+  for (; j + lanes <= size; j += lanes) hn::StoreU(hn::Add(hn::LoadU(d, sums + j), load_as(d, row + j)), d, sums + j);
+  for (; j < size; ++j) sums[j] += row[j];
+}
+void add_df(double* sums, const float* row, int n) { add_row(sums, row, n); }
+void add_dd(double* sums, const double* row, int n) { add_row(sums, row, n); }
+
 void add_scaled_dd(double* sums, double factor, const double* row, int size) {
   const hn::CappedTag<double, 4> d;
   const int lanes = static_cast<int>(hn::Lanes(d));
@@ -59,63 +70,6 @@ void add_scaled_dd(double* sums, double factor, const double* row, int size) {
     hn::StoreU(hn::Add(hn::LoadU(d, sums + j), hn::Mul(hn::Set(d, factor), hn::LoadU(d, row + j))), d, sums + j);
   }
   for (; j < size; ++j) sums[j] += factor * row[j];
-}
-
-using Floats = hn::CappedTag<float, panel_centres>;
-using Ints = hn::RebindToSigned<Floats>;
-
-struct Ranking {
-  hn::Vec<Floats> best;
-  hn::Vec<Floats> second;
-  hn::Vec<Ints> nearest;
-};
-
-/// Ranks `count` vectors of centres from centre `first` on, in as many independent chains of multiply-adds.
-template <int count>
-HWY_INLINE void rank(Ranking& ranking, Row<float> point, const float* panels, int first) {
-  const Floats d;
-  const int lanes = static_cast<int>(hn::Lanes(d));
-  const float* columns[count];
-  hn::Vec<Floats> scores[count];
-  for (int i = 0; i < count; ++i) {
-    const std::int64_t centre = first + i * lanes;
-    columns[i] = panels + centre / panel_centres * panel_centres * (point.size() + 1) + centre % panel_centres;
-    scores[i] = hn::LoadU(d, columns[i]);
-  }
-  for (std::int64_t j = 0; j < point.size(); ++j) {
-    const auto x = hn::Set(d, point[j]);
-#pragma GCC unroll 4
-    for (int i = 0; i < count; ++i) {
-      scores[i] = hn::MulAdd(x, hn::LoadU(d, columns[i] + (j + 1) * panel_centres), scores[i]);
-    }
-  }
-#pragma GCC unroll 4
-  for (int i = 0; i < count; ++i) {
-    const auto better = hn::RebindMask(Ints(), hn::Lt(scores[i], ranking.best));
-    ranking.nearest = hn::IfThenElse(better, hn::Set(Ints(), first + i * lanes), ranking.nearest);
-    ranking.second = hn::Min(ranking.second, hn::Max(ranking.best, scores[i]));
-    ranking.best = hn::Min(ranking.best, scores[i]);
-  }
-}
-
-Screened screen(Row<float> point, Row<float> panels) {
-  const Floats d;
-  const int lanes = static_cast<int>(hn::Lanes(d));
-  const int centres = panels.size() / (point.size() + 1);
-  const auto far = hn::Set(d, std::numeric_limits<float>::infinity());
-  Ranking ranking{far, far, hn::Zero(Ints())};
-  int first = 0;
-  for (; first + 4 * lanes <= centres; first += 4 * lanes) rank<4>(ranking, point, panels.data(), first);
-  for (; first < centres; first += lanes) rank<1>(ranking, point, panels.data(), first);
-
-  const auto best = hn::MinOfLanes(d, ranking.best);
-  const auto lane = static_cast<int>(hn::FindFirstTrue(d, hn::Eq(ranking.best, best)));
-  if (lane < 0) return {0, hn::GetLane(best), hn::GetLane(best)};  // a NaN
-  const auto is_winner = hn::RebindMask(d, hn::Eq(hn::Iota(Ints(), 0), hn::Set(Ints(), lane)));
-  const auto second = hn::MinOfLanes(d, hn::IfThenElse(is_winner, ranking.second, ranking.best));
-  HWY_ALIGN int nearest[panel_centres];
-  hn::Store(ranking.nearest, Ints(), nearest);
-  return {nearest[lane] + lane, hn::GetLane(best), hn::GetLane(second)};
 }
 
 /// A bit for each of 64 bytes that is white space.
@@ -161,8 +115,9 @@ HWY_EXPORT(dot_dd);
 HWY_EXPORT(distance_ff);
 HWY_EXPORT(distance_fd);
 HWY_EXPORT(distance_dd);
+HWY_EXPORT(add_df);
+HWY_EXPORT(add_dd);
 HWY_EXPORT(add_scaled_dd);
-HWY_EXPORT(screen);
 HWY_EXPORT(find_word_edges);
 
 int word_edges(Text text, bool starts_in_word, int* edges) {
@@ -181,10 +136,11 @@ double simd_squared_distance(const float* a, const double* b, int size) {
 double simd_squared_distance(const double* a, const double* b, int size) {
   return HWY_DYNAMIC_DISPATCH(distance_dd)(a, b, size);
 }
+void simd_add(double* sums, const float* row, int size) { HWY_DYNAMIC_DISPATCH(add_df)(sums, row, size); }
+void simd_add(double* sums, const double* row, int size) { HWY_DYNAMIC_DISPATCH(add_dd)(sums, row, size); }
 void simd_add_scaled(double* sums, double factor, const double* row, int size) {
   HWY_DYNAMIC_DISPATCH(add_scaled_dd)(sums, factor, row, size);
 }
-Screened screen_panels(Row<float> point, Row<float> panels) { return HWY_DYNAMIC_DISPATCH(screen)(point, panels); }
 
 }  // namespace yoke::detail
 #endif

@@ -73,8 +73,9 @@ void describe_map(Stage& stage, const Emits& emits, const Functor& functor, cons
   stage.map = [&](const Frame& frame, std::int64_t begin, std::int64_t end, std::byte* table, KeyTable& emitted) {
     auto loop = [&, begin, end, first = frame.first](const auto... at) {
       NativeSink sink = emits.native(table, emitted);
-      ArrayStack arrays;
-      for (auto i = begin; i < end; ++i) functor(NativeContext<NativeSink>(&sink, first + i, &arrays), at(i)...);
+      const std::int64_t row_bytes = stage.ports.front().layout.bytes;
+      Workspace workspace{{frame.rows.front() + begin * row_bytes, frame.rows.front() + end * row_bytes}};
+      for (auto i = begin; i < end; ++i) functor(NativeContext<NativeSink>(&sink, first + i, &workspace), at(i)...);
       if constexpr (requires { sink.flush(); }) sink.flush();
     };
     auto run = [&] { std::apply([&](const auto&... argument) { loop(argument.native(frame)...); }, arguments); };
