@@ -40,6 +40,7 @@ bool any_lane(WIDE(int) mask) { return any(mask); }
 
 // Fills to[column][packet] from LANES rows of `columns` numbers, in tiles of `tile` = min(columns, WIDTH) columns.
 // A tile is `tile` vectors, and log2(WIDTH) perfect shuffles of their elements transpose it.
+#define AHEAD(columns) max(LANES, 1024 / (columns))
 #define HALF(tile, i) ((i) % 2 ? tile[(i) / 2].hi : tile[(i) / 2].lo)
 #define TRANSPOSE(vector, to, from, columns, tile)                                                       \
   for (int packet = 0; packet < PACKETS; ++packet) {                                                     \
@@ -49,7 +50,7 @@ bool any_lane(WIDE(int) mask) { return any(mask); }
       vector rows[tile], mixed[tile];                                                                    \
       _Pragma("unroll") for (int i = 0; i < (tile); ++i) {                                               \
         rows[i] = LOAD(vector, from + packet * WIDTH * (columns) + column + i * stride);                 \
-        PREFETCH(from + (packet * WIDTH + LANES) * (columns) + column + i * stride);                     \
+        PREFETCH(from + (packet * WIDTH + AHEAD(columns)) * (columns) + column + i * stride);            \
       }                                                                                                  \
       _Pragma("unroll") for (int round = 1; round < WIDTH; round *= 2) {                                 \
         _Pragma("unroll") for (int i = 0; i < (tile); ++i) {                                             \
