@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "margins.hpp"
 #include "sampling.hpp"
@@ -32,36 +33,39 @@ void check(const KMeansOptions& options, std::int64_t points, int columns) {
   }
 }
 
-/// The mean of the columns' variances. Throws InputError if a number is not finite, or too large to square.
-template <class T>
-double checked_variance(const Dataset<Dense<T>>& points) {
-  if (points.size() == 0) return 0;
-  // Sums around the first point do not cancel far from the origin. Key 1 takes the points that are out of range.
-  auto moments = [](auto ctx, auto point, auto origin) {
-    auto sums = ctx.array(point.size() + 1, 0.0);
-    auto in_range = ctx.var(true);
-    for (auto j : ctx.range(point.size())) {
-      sums[j] = point[j] - origin[0][j];
-      in_range &= yoke::abs(point[j]) <= largest_number;
+/// How far the points lie from the first. Sums around it do not cancel far from the origin.
+struct Spread {
+  Matrix<double> first;
+  double squares = 0;
+
+  /// The mean of the columns' variances, given the sums of any clustering.
+  double variance(const RowSums& clusters) const {
+    const auto points = static_cast<double>(std::reduce(clusters.counts.begin(), clusters.counts.end()));
+    Matrix<double> mean(1, first.columns());
+    for (std::int64_t c = 0; c < clusters.sums.rows(); ++c) {
+      for (int j = 0; j < first.columns(); ++j) mean[0][j] += clusters.sums[c][j] / points;
     }
-    sums[point.size()] = yoke::dot(sums, sums);
-    ctx.emit(yoke::select(in_range, 0, 1), sums);
-  };
-  const int columns = points.columns();
-  const RowSums total =
-      points.map(moments, yoke::broadcast(points_at(points, {0}))).reduce_to_index(2, sum_rows(columns + 1));
-  if (total.counts[1] > 0) {
-    points.for_each([number = std::int64_t{0}](Row<T> point) mutable {
-      ++number;
-      const T* unfit = std::ranges::find_if_not(point, [](double x) { return std::abs(x) <= largest_number; });
-      if (unfit == point.end()) return;
-      throw InputError(fmt::format("point {}, column {} is {}; k-means needs finite numbers of at most {} in size",
-                                   number, unfit - point.begin() + 1, *unfit, largest_number));
-    });
+    return std::max(squares / points - squared_distance(std::as_const(mean)[0], first[0]), 0.0) / first.columns();
   }
-  const Matrix<double> means = total.means();
-  const Row<double> mean = means[0].slice(0, columns);
-  return std::max(means[0][columns] - yoke::dot(mean, mean), 0.0) / columns;
+};
+
+/// Throws InputError if a number is not finite, or too large to square.
+template <class T>
+Spread checked_spread(const Dataset<Dense<T>>& points) {
+  if (points.size() == 0) return {};
+  Spread spread{points_at(points, {0})};
+  auto measure = [](auto ctx, auto point, auto first) { ctx.emit(yoke::squared_distance(point, first[0])); };
+  spread.squares = points.map(measure, yoke::broadcast(spread.first)).reduce(yoke::sum<double>);
+  const Row<double> first = std::as_const(spread.first)[0];
+  if (spread.squares + yoke::dot(first, first) < largest_number * largest_number / 4) return spread;
+  points.for_each([number = std::int64_t{0}](Row<T> point) mutable {
+    ++number;
+    const T* unfit = std::ranges::find_if_not(point, [](double x) { return std::abs(x) <= largest_number; });
+    if (unfit == point.end()) return;
+    throw InputError(fmt::format("point {}, column {} is {}; k-means needs finite numbers of at most {} in size",
+                                 number, unfit - point.begin() + 1, *unfit, largest_number));
+  });
+  return spread;
 }
 
 template <class T>
@@ -90,17 +94,20 @@ void refill_empty_clusters(const Dataset<Dense<T>>& points, const Matrix<double>
   }
 }
 
-/// One iteration. Returns the sum of the centres' squared moves.
 template <class T>
-double move_centres(const Dataset<Dense<T>>& points, const std::optional<Dataset<int>>& labels,
-                    Matrix<double>& centres) {
+RowSums add_up_clusters(const Dataset<Dense<T>>& points, const std::optional<Dataset<int>>& labels,
+                        const Matrix<double>& centres) {
   auto assign = [](auto ctx, auto point, auto centres) { ctx.emit(yoke::nearest(ctx, point, centres), point); };
   auto as_labelled = [](auto ctx, auto point, auto label) { ctx.emit(label, point); };
   auto add_up = [&](const auto& mapped) { return mapped.reduce_to_index(centres.rows(), sum_rows(points.columns())); };
   RowSums clusters =
       labels ? add_up(points.map(as_labelled, *labels)) : add_up(points.map(assign, yoke::broadcast(Centres(centres))));
   refill_empty_clusters(points, centres, clusters);
+  return clusters;
+}
 
+/// Returns the sum of the centres' squared moves.
+double move_centres(Matrix<double>& centres, const RowSums& clusters) {
   const Matrix<double> means = clusters.means();
   double moved = 0;
   for (std::int64_t c = 0; c < centres.rows(); ++c) {
@@ -136,14 +143,15 @@ KMeansResult score(const Dataset<Dense<T>>& points, const Matrix<double>& centre
 
 template <class T>
 KMeansResult lloyd(const Dataset<Dense<T>>& points, Matrix<double> centres, const KMeansOptions& options,
-                   double least_move) {
+                   const Spread& spread) {
   std::vector<double> seconds;
   std::vector<double> moves;
   bool converged = false;
   Shortcut<T> shortcut(points, options);
   for (Stopwatch watch; !converged && std::ssize(seconds) < options.max_iterations;) {
-    moves.push_back(move_centres(points, shortcut.labels(centres, seconds), centres));
-    converged = moves.back() <= least_move;
+    const RowSums clusters = add_up_clusters(points, shortcut.labels(centres, seconds), centres);
+    moves.push_back(move_centres(centres, clusters));
+    converged = moves.back() <= options.tolerance * spread.variance(clusters);
     seconds.push_back(watch.lap());
     if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));
   }
@@ -171,7 +179,7 @@ KMeansResult on_every_point(const Dataset<Dense<T>>& points, const Matrix<double
 template <class T>
 KMeansResult kmeans(const Dataset<Dense<T>>& points, const KMeansOptions& options) {
   check(options, points.size(), points.columns());
-  const double least_move = options.tolerance * checked_variance(points);
+  const Spread spread = checked_spread(points);
   std::optional<KMeansResult> best;
   for (int run = 0; run < (options.start ? 1 : options.restarts); ++run) {
     const std::uint64_t seed = yoke::random_bits(options.seed, run);
@@ -180,7 +188,7 @@ KMeansResult kmeans(const Dataset<Dense<T>>& points, const KMeansOptions& option
                                      ? random_start(points, options.k, seed)
                                      : plus_plus_start(points, options.k, seed);
     if (start.rows() < options.k) return on_every_point(points, start, options.k);
-    KMeansResult result = lloyd(points, start, options, least_move);
+    KMeansResult result = lloyd(points, start, options, spread);
     if (!best || result.inertia < best->inertia) best = std::move(result);
   }
   if (std::ranges::count(best->sizes, 0) > 0) {
@@ -196,7 +204,7 @@ Dataset<int> kmeans_predict(const Dataset<Dense<T>>& points, const Matrix<double
     throw InputError(
         fmt::format("the points have {} columns, but the centres have {}", points.columns(), centres.columns()));
   }
-  checked_variance(points);
+  checked_spread(points);
   return nearest_centres(points, centres);
 }
 

@@ -22,12 +22,12 @@ TEST_CASE_METHOD(CommandFolder, "a job explains itself, and its result stays the
   const Outcome outcome = run(job + " --explain --trace trace.json --profile page.html");
   REQUIRE(outcome.status == 0);
   CHECK(outcome.out == output(job));
-  CHECK_THAT(outcome.err, ContainsSubstring("move_centres: 2 passes, 40 k records"));
+  CHECK_THAT(outcome.err, ContainsSubstring("add_up_clusters: 2 passes, 40 k records"));
 
   std::int64_t mapped = 0;
   const boost::json::value trace = boost::json::parse(read("trace.json"));
   for (const auto& event : trace.at("traceEvents").as_array()) {
-    if (event.at("name") == "map move_centres") mapped += event.at("args").at("records").as_int64();
+    if (event.at("name") == "map add_up_clusters") mapped += event.at("args").at("records").as_int64();
   }
   CHECK(mapped == 40'000);
   CHECK_THAT(read("page.html"), ContainsSubstring("<h1>&#60;i&#62;.csv</h1>") &&
