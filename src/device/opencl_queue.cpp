@@ -1,6 +1,6 @@
 #include "device/opencl_queue.hpp"
 
-#include <condition_variable>
+#include <thread>
 
 #include "device/opencl.hpp"
 #include "device/opencl_dump.hpp"
@@ -8,34 +8,6 @@
 
 namespace yoke {
 namespace {
-
-/// Rings when any awaited command ends. A driver may call back long after the waiter has gone, so there is one for the
-/// process and it is never destroyed.
-class Bell {
- public:
-  static Bell& instance() {
-    static auto* const bell = new Bell;
-    return *bell;
-  }
-
-  static void CL_CALLBACK ring(cl_event /*event*/, cl_int /*status*/, void* /*data*/) {
-    Bell& bell = instance();
-    const std::lock_guard lock(bell.mutex_);
-    ++bell.rings_;
-    bell.rung_.notify_all();
-  }
-
-  std::uint64_t rings() const { return rings_; }
-  void wait_past(std::uint64_t rings) {
-    std::unique_lock lock(mutex_);
-    rung_.wait_for(lock, std::chrono::milliseconds(2), [&] { return rings_ != rings; });
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable rung_;
-  std::atomic<std::uint64_t> rings_ = 0;
-};
 
 /// Above CL_COMPLETE until the command ends, and below it if it failed.
 cl_int status_of(const cl::Event& event) { return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); }
@@ -182,7 +154,7 @@ void Queue::empty(Chunk& chunk) {
 
 void Queue::wait_for(std::size_t commands) {
   if (commands <= ended_) return;
-  cl::Event& last = pending_[commands - ended_ - 1].event;
+  const cl::Event& last = pending_[commands - ended_ - 1].event;
   // On shared memory the wait cannot be given up, and the driver's own wakes sooner.
   if (!device_.shares_memory()) sleep_until_ended(last);
   // A status alone does not promise that the host sees what the command wrote.
@@ -195,14 +167,18 @@ void Queue::wait_for(std::size_t commands) {
   }
 }
 
-// The drivers of NVIDIA and Intel spin a core in their own waits.
-void Queue::sleep_until_ended(cl::Event& event) {
-  if (status_of(event) <= CL_COMPLETE) return;
-  Bell& bell = Bell::instance();
-  event.setCallback(CL_COMPLETE, Bell::ring);
-  for (auto rings = bell.rings(); status_of(event) > CL_COMPLETE; rings = bell.rings()) {
-    give_up_if_recalled();
-    bell.wait_past(rings);
+// The drivers of NVIDIA and Intel spin a core in their own waits, and OpenCL does not say how soon a callback comes. So
+// this asks, ever more seldom: it sees the end late by an eighth of the wait at most, and the timer's slack.
+void Queue::sleep_until_ended(const cl::Event& event) {
+  constexpr double shorter_than_a_sleep = 100e-6;
+  constexpr double longest_sleep = 0.002;
+  for (const Stopwatch watch; status_of(event) > CL_COMPLETE;) {
+    if (const double waited = watch.seconds(); waited < shorter_than_a_sleep) {
+      std::this_thread::yield();
+    } else {
+      give_up_if_recalled();
+      std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 8, longest_sleep)));
+    }
   }
 }
 

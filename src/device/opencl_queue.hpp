@@ -48,7 +48,7 @@ class Queue {
   /// The sum of all that `run` has returned.
   double seconds_run() const { return seconds_run_; }
 
-  /// If set, it is asked before each launch and about every 2 ms of a wait.
+  /// If set, it is asked before each launch and at least every 2 ms of a wait.
   std::function<bool()> is_recalled;
 
   // For the device that lends the queue.
@@ -83,7 +83,7 @@ class Queue {
   void empty(Chunk& chunk);
   /// Waits until the first `commands` of the queue's life have ended, and throws if one of them failed.
   void wait_for(std::size_t commands);
-  void sleep_until_ended(cl::Event& event);
+  void sleep_until_ended(const cl::Event& event);
   void give_up_if_recalled();
 
   OpenClDevice& device_;

@@ -45,12 +45,15 @@ struct State {
 State& state = *new State;
 
 bool strikes(std::string_view name, bool gives_event) {
+  // A wait polls hundreds of times, and a fault at any but the first few is the same fault.
+  thread_local int polls_in_a_row = 0;
+  polls_in_a_row = name == "clGetEventInfo" ? polls_in_a_row + 1 : 0;
   const std::lock_guard lock(state.mutex);
   if (!state.fault) return false;
   if (!state.struck.empty()) return state.fault == Fault::Lost;
   if (state.fault == Fault::Event && !gives_event) return false;
   state.targets.emplace(name);
-  if (state.function != name) return false;
+  if (state.function != name || polls_in_a_row > 3) return false;
   if (--state.countdown == 0) state.struck = name;
   return state.countdown == 0;
 }
@@ -250,6 +253,5 @@ INTERPOSE(clRetainEvent, 1)
 INTERPOSE(clRetainKernel, 1)
 INTERPOSE(clRetainMemObject, 1)
 INTERPOSE(clRetainProgram, 1)
-INTERPOSE(clSetEventCallback, 4)
 INTERPOSE(clSetKernelArg, 4)
 INTERPOSE(clWaitForEvents, 2)
