@@ -59,13 +59,49 @@ def read_points(path: str) -> Any:
     return polars.read_csv(path, has_header=False, schema=schema).to_numpy(order="c", writable=True)
 
 
-@job
-def kmeans(_threads: int, points: str, start: str, iterations: str, algorithm: str) -> Report:
-    rows, model = import_module("numpy").load(points), kmeans_model(start, iterations, algorithm)
-    kmeans_model(start, "1", algorithm).fit(rows[:WARM_UP].copy())
+def timed_fit(model: Any, rows: Any) -> Report:
+    sklearn("base").clone(model).set_params(max_iter=1).fit(rows[: max(WARM_UP, model.n_clusters)].copy())
     _, seconds = timed(lambda: model.fit(rows))
     total = inertia(rows, model.cluster_centers_, model.labels_)
     return {"seconds": seconds, "inertia": total, "iterations": model.n_iter_}
+
+
+@job
+def kmeans(_threads: int, points: str, start: str, iterations: str, algorithm: str) -> Report:
+    return timed_fit(kmeans_model(start, iterations, algorithm), import_module("numpy").load(points))
+
+
+@job
+def kmeans_plus_plus(_threads: int, points: str, k: str, iterations: str, algorithm: str) -> Report:
+    rows = import_module("numpy").load(points)
+    model = sklearn("cluster").KMeans(
+        int(k), n_init=1, max_iter=int(iterations), tol=0, copy_x=False, algorithm=algorithm, random_state=0
+    )
+    return timed_fit(model, rows)
+
+
+@job
+def kmeans_faiss(_threads: int, points: str, start: str, iterations: str) -> Report:
+    rows, centres = map(import_module("numpy").load, (points, start))
+    # By default it trains on a sample.
+    settings = {"niter": int(iterations), "min_points_per_centroid": 1, "max_points_per_centroid": len(rows)}
+    model = import_module("faiss").Kmeans(rows.shape[1], len(centres), **settings)
+
+    def fit(some: Any) -> Any:
+        model.train(some, init_centroids=centres)
+        return model.assign(some)[1]
+
+    fit(rows[: max(WARM_UP, len(centres))])
+    labels, seconds = timed(lambda: fit(rows))
+    return {"seconds": seconds, "inertia": inertia(rows, model.centroids, labels)}
+
+
+@job
+def to_double(_threads: int, *paths: str) -> Report:
+    numpy = import_module("numpy")
+    for path in paths:
+        numpy.save(path, numpy.load(path).astype("f8"))
+    return {}
 
 
 @job

@@ -18,6 +18,7 @@ from races.harness import BENCH, Bench
 JOBS = {
     "kmeans": kmeans.in_memory,
     "kmeans-csv": kmeans.from_csv,
+    "kmeans-survey": kmeans.survey,
     "pagerank": pagerank.rows,
     "bayes": bayes.in_memory,
     "bayes-file": bayes.from_file,

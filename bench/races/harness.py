@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-PACKAGES = ["scikit-learn", "networkit", "polars", "duckdb", "pyarrow"]
+PACKAGES = ["scikit-learn", "faiss-cpu", "networkit", "polars", "duckdb", "pyarrow"]
 BENCH = Path(__file__).resolve().parent.parent
 STEPS = 20
 
