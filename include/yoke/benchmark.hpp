@@ -32,6 +32,9 @@ struct Timing {
   double cold_transfer_seconds = 0;
   double warm_transfer_seconds = 0;
   std::vector<std::string> notices = {};
+  /// The least that the job's functors could take at this device's ceilings. It is 0 for a reference, for several
+  /// devices together, and if no functor can be traced.
+  double roofline_seconds = 0;
 
   double median_seconds() const;
 };

@@ -262,4 +262,14 @@ Work count_work(const Trace& traced, const Stage& stage, const Frame& sample) {
   return WorkCounter(traced, stage, sample).count();
 }
 
+double computing_seconds(const Work& work, const Ceilings& ceilings) {
+  // About the integer instructions of one operation in kernels/soft_double.cl.
+  constexpr double emulated_double_cost = 150;
+  const double double_ceiling =
+      ceilings.double_operations > 0 ? ceilings.double_operations : ceilings.operations / emulated_double_cost;
+  return (work.operations - work.double_operations) / ceilings.operations + work.double_operations / double_ceiling;
+}
+
+double moving_seconds(const Work& work, const Ceilings& ceilings) { return work.memory_bytes / ceilings.memory_bytes; }
+
 }  // namespace yoke

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "base/hash.hpp"
 #include "compiler/work.hpp"
 #include "yoke/math.hpp"
@@ -13,12 +15,13 @@ namespace {
 constexpr double worth_launching = 0.001;
 /// A driver and its compiler would dwarf a smaller budget.
 constexpr std::int64_t memory_for_opencl = 256 << 20;
-/// About the integer instructions of one operation in kernels/soft_double.cl.
-constexpr double emulated_double_cost = 150;
 /// The share of its ceilings at which a kernel that has never run is taken to work.
 constexpr double hoped_efficiency = 0.4;
 
-/// Jobs of one kind run at about one speed.
+bool shares_cores(const Station& station) { return station.info().kind == "cpu"; }
+
+}  // namespace
+
 std::uint64_t kind_of(const Stage& stage) {
   std::uint64_t kind = random_bits(hash_bytes(stage.identity.name()), stage.table_bytes());
   for (const Port& port : stage.ports) kind = random_bits(kind, port.layout.bytes);
@@ -27,9 +30,11 @@ std::uint64_t kind_of(const Stage& stage) {
   return random_bits(kind, size == Source::streamed ? 0 : size <= 4096 ? 1 : 2);
 }
 
-bool shares_cores(const Station& station) { return station.info().kind == "cpu"; }
-
-}  // namespace
+void foresee_devices(Runtime& runtime, const Stage& stage, std::int64_t size) {
+  if (!runtime.automatic() || runtime.budget().bytes() < memory_for_opencl) return;
+  const std::uint64_t key = random_bits(kind_of(stage), std::bit_width(static_cast<std::uint64_t>(size)));
+  if (runtime.foresight().begin_reading(key)) runtime.stations(false);
+}
 
 Recruiter::Recruiter(Runtime& runtime, const Stage& stage, Crew& crew, Selector& selector)
     : runtime_(runtime),
@@ -177,11 +182,8 @@ Experience::Known Recruiter::guess(Station& station, const Frame& sample) {
   const Work work = count_work(crew_.trace(), stage_, sample);
   const Ceilings ceilings = station.device().ceilings(false);
   Experience::Known device{.cost = {}, .shares_cores = shares_cores(station)};
-  const double double_ceiling =
-      ceilings.double_operations > 0 ? ceilings.double_operations : ceilings.operations / emulated_double_cost;
-  const double computing =
-      (work.operations - work.double_operations) / ceilings.operations + work.double_operations / double_ceiling;
-  device.cost.held.mean = std::max(computing / hoped_efficiency, work.memory_bytes / ceilings.memory_bytes);
+  device.cost.held.mean =
+      std::max(computing_seconds(work, ceilings) / hoped_efficiency, moving_seconds(work, ceilings));
   device.cost.sent.mean =
       device.cost.held.mean + (ceilings.link_bytes > 0 ? work.memory_bytes / ceilings.link_bytes : 0);
   return device;
@@ -229,6 +231,7 @@ bool Recruiter::consider(Station& station, const Outlay& outlay, const Frame& sa
     return false;
   }
   reason = is_better ? "was known to be faster" : is_measured ? "was tried again" : "was tried for the first time";
+  if (is_better) runtime_.foresight().device_pays();
   hire(station, build.get(), !is_better);
   return true;
 }

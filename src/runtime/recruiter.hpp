@@ -8,6 +8,12 @@
 
 namespace yoke {
 
+/// Jobs of one kind run at about one speed.
+std::uint64_t kind_of(const Stage& stage);
+
+/// For a job that reads an input of this size: starts to load the drivers if they were wanted after it last time.
+void foresee_devices(Runtime& runtime, const Stage& stage, std::int64_t size);
+
 /// Brings devices into one job's crew as they become worth it, and keeps the history of its kind.
 class Recruiter {
  public:

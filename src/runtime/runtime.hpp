@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "runtime/arenas.hpp"
+#include "runtime/foresight.hpp"
 #include "runtime/ledger.hpp"
 #include "runtime/station.hpp"
 #include "runtime/traces.hpp"
@@ -38,6 +39,7 @@ class Runtime {
   Ledger& ledger() { return ledger_; }
   Traces& traces() { return traces_; }
   History& history() { return history_; }
+  Foresight& foresight() { return foresight_; }
 
  private:
   void open_named_devices();
@@ -52,6 +54,7 @@ class Runtime {
   Ledger ledger_;
   Traces traces_{ledger_};
   History history_;
+  Foresight foresight_{history_};
   std::mutex progress_mutex_;
 
   std::deque<Station> stations_;

@@ -15,6 +15,7 @@ BOOST_DESCRIBE_STRUCT(Startup, (), (drivers, load, compile))
 BOOST_DESCRIBE_STRUCT(Experience::Known, (), (cost, shares_cores, used_at))
 BOOST_DESCRIBE_STRUCT(Experience, (), (devices, worked, look_after, paid_until, verifying, jobs_per_run))
 BOOST_DESCRIBE_STRUCT(TuningRecord, (), (best, tried, worked))
+BOOST_DESCRIBE_STRUCT(Reading, (), (device_paid))
 
 namespace {
 
@@ -66,7 +67,7 @@ template <class Entry>
 void History::save(Table<Entry>& table) {
   for (auto& [key, kept] : table) {
     std::string text = text_of(kept.entry);
-    if (text.empty() || text == kept.saved || text == text_of(Entry{})) continue;
+    if (text.empty() || text == kept.saved || (kept.saved.empty() && text == text_of(Entry{}))) continue;
     files_.store(name_of<Entry>(key), text);
     kept.saved = std::move(text);
   }
@@ -80,5 +81,6 @@ void History::save() {
 template Startup& History::entry(std::uint64_t);
 template Experience& History::entry(std::uint64_t);
 template TuningRecord& History::entry(std::uint64_t);
+template Reading& History::entry(std::uint64_t);
 
 }  // namespace yoke

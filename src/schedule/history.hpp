@@ -63,6 +63,11 @@ struct TuningRecord {
   double worked = 0;
 };
 
+/// What followed the last reading of one kind and size of input.
+struct Reading {
+  bool device_paid = false;
+};
+
 /// What an engine has measured, and the engines before it. An entry that is absent or damaged starts afresh.
 /// Thread-safe.
 class History {
@@ -73,7 +78,7 @@ class History {
   History& operator=(const History&) = delete;
   ~History();
 
-  /// For Startup, Experience and TuningRecord.
+  /// For Startup, Experience, TuningRecord and Reading.
   template <class Entry>
   Entry recall(std::uint64_t key = 0) {
     const std::lock_guard lock(mutex_);
@@ -107,7 +112,7 @@ class History {
   std::mutex mutex_;
   DiskCache files_;
   std::string setting_;
-  std::tuple<Table<Startup>, Table<Experience>, Table<TuningRecord>> tables_;
+  std::tuple<Table<Startup>, Table<Experience>, Table<TuningRecord>, Table<Reading>> tables_;
   Stopwatch since_save_;
 };
 

@@ -35,6 +35,23 @@ TEST_CASE("a fast device is found, and used from the start once it is known", "[
   CHECK(script.compilations == 1);
 }
 
+TEST_CASE("the drivers load while an input is read, if a device paid after it the last time", "[auto]") {
+  const TempDir cache;
+  Script script;
+  auto loads_early = [&](std::int64_t records, double seconds_of_job) {
+    MockRun run(script, {.cache_dir = cache.path()});
+    run.read(records);
+    const bool has_asked = run.runtime().has_asked_for_drivers();
+    if (seconds_of_job > 0) CHECK(run.job(seconds_of_job));
+    return has_asked;
+  };
+  CHECK(!loads_early(1000, 8));
+  loads_early(1000, 8);
+  CHECK(!loads_early(10, 0));
+  CHECK(loads_early(1000, 0));
+  CHECK(!loads_early(1000, 0));
+}
+
 TEST_CASE("a slow device gets one trial, and is not even loaded by the next run", "[auto]") {
   const TempDir cache;
   Script script{.kind = "cpu", .compiled = {{}}};

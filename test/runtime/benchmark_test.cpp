@@ -36,6 +36,21 @@ TEST_CASE("a benchmark times the host, each device and a reference", "[benchmark
   }
 }
 
+TEST_CASE("a device's roofline is the job's bytes at its bandwidth, without those of the preparation", "[benchmark]") {
+  constexpr std::int64_t records = 4096;
+  auto copying_twice = [](const Engine& engine) {
+    auto copy = [](auto /*ctx*/, auto x) { return x; };
+    return [=, values = engine.range(records).transform(copy)] {
+      return Benchmark::Answer{static_cast<double>(values.transform(copy).transform(copy).size())};
+    };
+  };
+  const Benchmark result = benchmark("copies", copying_twice, {.devices = {"auto"}, .runs = 1});
+  const double bandwidth = measure_ceilings(list_devices().devices.front()).memory_bytes;
+  CHECK(std::round(result.timings()[0].roofline_seconds * bandwidth) == 2 * records * 16);
+  CHECK(result.timings()[1].roofline_seconds == 0);
+  CHECK_THAT(result.table(), ContainsSubstring("roofline"));
+}
+
 TEST_CASE("a benchmark throws on unequal answers", "[benchmark]") {
   const int wrong_run = GENERATE(1, 3, 5);
   const Benchmark::Answer wrong = GENERATE(Benchmark::Answer{1.001}, Benchmark::Answer{NAN}, Benchmark::Answer{1, 1});

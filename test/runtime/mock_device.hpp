@@ -122,6 +122,11 @@ class MockRun {
            std::ranges::all_of(tripled, [next = std::int64_t{0}](auto x) mutable { return x == 3 * next++; });
   }
 
+  /// Stores records that are not in memory yet.
+  void read(std::int64_t records) {
+    Dataset<std::int64_t>(runtime_, Engine({.device = "host"}).range(records).source()).cache();
+  }
+
   Runtime& runtime() { return *runtime_; }
   Profile::Job last_job() { return runtime_->recorder().profile().jobs.back(); }
   std::int64_t records_on(const std::string& id) { return last_job().uses[id].records; }
