@@ -4,6 +4,7 @@
 // `visit(place, value)` for values other than zero. A place is a row of the model's matrices. Unless the model takes
 // counts, which add up in any order, stored places come once each and in rising order.
 
+#include "places.hpp"
 #include "tokeniser.hpp"
 #include "yoke/jobs/bayes.hpp"
 #include "yoke/lookup.hpp"
@@ -16,7 +17,7 @@ struct RowFeaturesView {
   Listed listed;
   Int first;
   Int last;
-  Int is_listed;
+  Int stored;
 
   void for_each(const auto& ctx, const auto& example, const auto& visit) const {
     const auto& [label, features] = example;
@@ -26,9 +27,9 @@ struct RowFeaturesView {
       const auto value = values[i];
       ctx.when((index >= first) & (index <= last) & (value != 0), [&] {
         auto place = ctx.var(index - first);
-        ctx.when(is_listed != 0, [&] {
-          const auto found = listed.find(ctx, index);
-          place = yoke::select(found < 0, listed.size(), found);
+        ctx.when(listed.levels > 0, [&] {
+          const auto found = listed.find(ctx, place);
+          place = yoke::select(found < 0, stored, found);
         });
         visit(place, value);
       });
@@ -42,20 +43,20 @@ class RowFeatures {
   RowFeatures(const BayesModel& model, std::int64_t stored)
       : first_(model.first_feature),
         last_(static_cast<int>(model.first_feature + model.feature_count - 1)),
-        is_listed_(stored < model.feature_count) {
-    for (const int index : model.indices) listed_.add(index);
+        stored_(static_cast<int>(model.indices.size())) {
+    if (stored < model.feature_count) listed_ = {model.indices, first_, model.feature_count};
   }
 
   auto view(const auto& share) const {
     return RowFeaturesView<decltype(share(listed_)), decltype(share(first_))>{share(listed_), share(first_),
-                                                                              share(last_), share(is_listed_)};
+                                                                              share(last_), share(stored_)};
   }
 
  private:
-  Lookup<int> listed_;
+  Places listed_;
   int first_;
   int last_;
-  int is_listed_;
+  int stored_;
 };
 
 template <class Vocabulary, class Int>

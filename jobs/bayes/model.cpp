@@ -25,6 +25,12 @@ Matrix<double> row_of(const std::vector<T>& numbers) {
   return row;
 }
 
+/// Shares the numbers of `matrix`, which must outlive it.
+Matrix<double> borrowed(const Matrix<double>& matrix) {
+  auto* numbers = reinterpret_cast<std::byte*>(const_cast<double*>(matrix.data()));
+  return {matrix.rows(), matrix.columns(), {std::shared_ptr<void>(), numbers}};
+}
+
 bool rises(const auto& values) { return std::ranges::adjacent_find(values, std::greater_equal{}) == values.end(); }
 
 bool all_within(std::span<const double> numbers, double least, double most = std::numeric_limits<double>::max()) {
@@ -139,8 +145,8 @@ void BayesModel::write(OutputFile& file) const {
   model.put("indices", row_of(indices));
   model.put("vocabulary", vocabulary);
   if (input.kind == LabelledKind::Text) put_word("tokeniser", bayes::tokeniser_name);
-  model.put("statistics", statistics);
-  model.put("variances", variances);
+  model.put("statistics", borrowed(statistics));
+  model.put("variances", borrowed(variances));
   put_word("input", input_names[static_cast<int>(input.kind)]);
   model.put("names", input.names);
   put_word("label_name", input.label_name);

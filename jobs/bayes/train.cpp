@@ -13,6 +13,9 @@ namespace {
 /// A model no larger than this, or than its input, stores every feature of its range.
 constexpr std::int64_t small_model_cells = 1 << 20;
 
+/// Beyond this, a job's few copies of a bitmap would not be small beside a memory budget.
+constexpr std::int64_t most_bitmap_words = 1 << 21;
+
 BayesModel untrained(const Classes& classes, const BayesOptions& options) {
   return {options.kind, options.alpha, classes.names, classes.rows};
 }
@@ -23,12 +26,29 @@ void check_size(const BayesModel& model, std::int64_t features) {
                                model.classes.size(), features, BayesModel::most_cells));
 }
 
-/// The distinct keys that `emitted` gives, in order. They become the stored features of `model`.
-template <class Key>
-auto distinct(const auto& emitted, const BayesModel& model) {
-  const auto keys = emitted.template reduce_by_key<Key>(yoke::maximum<int>);
-  check_size(model, keys.size());
-  return keys.sort_by([](const KeyValue<Key, int>& pair) { return pair.key; });
+constexpr auto by_key = [](const auto& pair) { return pair.key; };
+
+/// The indices of the features that occur in `rows`, in order. They are marked in the words of a bitmap.
+std::vector<int> occurring(const Dataset<LabelledRow>& rows, const BayesModel& model, std::int64_t values) {
+  auto mark = [](auto ctx, auto example, auto features) {
+    features.for_each(ctx, example,
+                      [&](const auto& place, const auto& /*value*/) { ctx.emit(place >> 5, 1U << (place & 31)); });
+  };
+  const auto marks = rows.map(mark, broadcast(RowFeatures(model, model.feature_count)));
+  const auto either = yoke::combiner(0U, [](const auto& a, const auto& b) { return a | b; });
+
+  std::vector<int> indices;
+  auto add_word = [&](int word, unsigned bits) {
+    for (; bits != 0; bits &= bits - 1) indices.push_back(model.first_feature + 32 * word + std::countr_zero(bits));
+  };
+  if (const std::int64_t words = model.feature_count / 32 + 1; words <= std::min(values, most_bitmap_words)) {
+    for (int word = 0; const unsigned bits : marks.reduce_to_index(words, either)) add_word(word++, bits);
+  } else {
+    marks.reduce_by_key<int>(either).sort_by(by_key).for_each(
+        [&](const auto& word) { add_word(word.key, word.value); });
+  }
+  check_size(model, std::ssize(indices));
+  return indices;
 }
 
 /// Emits `term(value, place, class, parameter)` for each value of each example, to that feature's cell in the model.
@@ -155,12 +175,7 @@ BayesModel bayes_train(const Dataset<LabelledRow>& examples, const BayesOptions&
                             : std::max<std::int64_t>(std::int64_t{total.highest_index} - model.first_feature + 1, 0);
   std::int64_t stored = model.feature_count;
   if (stored * std::ssize(model.classes) > std::clamp(total.values, bayes::small_model_cells, BayesModel::most_cells)) {
-    auto emit_indices = [](auto ctx, auto example, auto features, auto first) {
-      features.for_each(ctx, example, [&](const auto& place, const auto& /*value*/) { ctx.emit(first + place, 0); });
-    };
-    const bayes::RowFeatures all(model, stored);
-    bayes::distinct<int>(rows.map(emit_indices, broadcast(all), broadcast(model.first_feature)), model)
-        .for_each([&](const auto& index) { model.indices.push_back(index.key); });
+    model.indices = bayes::occurring(rows, model, total.values);
     stored = std::ssize(model.indices);
     if (stored == model.feature_count) model.indices = {};
   }
@@ -178,7 +193,9 @@ BayesModel bayes_train(const Dataset<LabelledText>& examples, const BayesOptions
   auto emit_words = [](auto ctx, auto example) {
     bayes::for_each_token(ctx, yoke::field(example, &LabelledText::text), [&](const auto& word) { ctx.emit(word, 0); });
   };
-  bayes::distinct<Text>(texts.map(emit_words), model).for_each([&](const auto& word) {
+  const auto words = texts.map(emit_words).reduce_by_key<Text>(yoke::maximum<int>);
+  bayes::check_size(model, words.size());
+  words.sort_by(bayes::by_key).for_each([&](const auto& word) {
     model.vocabulary.emplace_back(std::string_view(word.key));
   });
   if (model.vocabulary.empty()) throw InputError("the texts have no words of two or more letters or digits");

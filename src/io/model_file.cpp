@@ -138,7 +138,7 @@ void ModelFile::write(OutputFile& file) const {
   file.write(bytes);
 }
 
-void ModelFile::put(const std::string& name, const Matrix<double>& matrix) { matrices_[name] = matrix; }
+void ModelFile::put(const std::string& name, Matrix<double> matrix) { matrices_[name] = std::move(matrix); }
 
 void ModelFile::put(const std::string& name, const std::vector<std::string>& strings) { strings_[name] = strings; }
 

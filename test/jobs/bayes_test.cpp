@@ -273,6 +273,32 @@ TEST_CASE("a Bayes model stores only the features that occur, where those are fe
   require_ran_on(backend, bench.engine);
 }
 
+TEST_CASE_METHOD(Bench, "Bayes finds each stored feature in a range of any width", "[bayes]") {
+  const int range = GENERATE(70'000, 3'000'000, 2'000'000'000);
+  std::mt19937 random(range);
+  std::map<int, int> labels{{range, 0}};
+  // Some are neighbours.
+  for (int index = 1; labels.size() < 3000; index = 1 + (random() % 2 == 0 ? index + random() % 9 : random()) % range) {
+    labels.emplace(index, labels.size() % 20);
+  }
+  std::string training;
+  std::string questions;
+  std::vector<int> indices;
+  std::vector<int> expected;
+  for (const auto& [index, label] : labels) {
+    training += fmt::format("{} {}:1\n", label, index);
+    questions += fmt::format("{}:9\n{}:9\n", index, index + 1);
+    indices.push_back(index);
+    // The classes are equally large, so the first wins where a feature is unseen.
+    expected.insert(expected.end(), {label, labels.contains(index + 1) ? labels.at(index + 1) : 0});
+  }
+  const BayesModel model = bayes_train(rows(training));
+  CHECK(model.indices == indices);
+  std::vector<int> found;
+  bayes_predict(rows(questions), model).for_each([&](const auto& one) { found.push_back(one.predicted); });
+  CHECK(found == expected);
+}
+
 TEST_CASE("Bayes finds the words of a text", "[bayes]") {
   const Backend backend = GENERATE(from_range(backends()));
   Bench bench(backend.options);

@@ -22,7 +22,7 @@ class ModelFile {
   void write(OutputFile& file) const;
 
   /// Adds a section, or replaces the one of that name.
-  void put(const std::string& name, const Matrix<double>& matrix);
+  void put(const std::string& name, Matrix<double> matrix);
   void put(const std::string& name, const std::vector<std::string>& strings);
 
   /// These throw InputError if there is no such section.
