@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/arithmetic.hpp"
+#include "numeric/sparse_product.hpp"
 #include "yoke/engine.hpp"
 
 namespace yoke {
@@ -65,6 +66,7 @@ LinearScreen::LinearScreen(const Engine& engine, const Matrix<double>& weights, 
   step_ = widest / 2 / (most_steps - 1);
   bias_range_ = (of_biases.high - of_biases.low) / step_;
   for (const double bias : biases) biases_.push_back(static_cast<float>((bias - of_biases.high) / step_));
+  biases_.resize(padded(columns), -HUGE_VALF);
   steps_ = Matrix<std::int16_t>::uninitialised(weights.rows(), padded(columns));
   engine.parallel_for(weights.rows(), rows_per_task, [&, per_step = 1 / step_](std::int64_t begin, std::int64_t end) {
     for (std::int64_t row = begin; row < end; ++row) {
@@ -80,15 +82,7 @@ LinearScreen::LinearScreen(const Engine& engine, const Matrix<double>& weights, 
 
 int LinearScreen::certain_winner(const float* product, const Extent& extent) const {
   if (!(extent.length < 1e20) || extent.entries > 1 << 24) return -1;
-  int winner = 0;
-  float best = -HUGE_VALF;
-  float second = -HUGE_VALF;
-  for (int c = 0; c < std::ssize(biases_); ++c) {
-    const float score = product[c] + biases_[c];
-    winner += (c - winner) & -int(score > best);  // a branch would be mispredicted
-    second = std::max(second, std::min(best, score));
-    best = std::max(best, score);
-  }
+  const auto [winner, best, second] = two_highest(product, biases_);
 
   // Each is a bound on how far a score can be from the one that doubles give, in steps.
   const auto entries = static_cast<double>(extent.entries);

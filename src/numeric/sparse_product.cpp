@@ -7,6 +7,7 @@
 
 #include <hwy/highway.h>
 
+#include "numeric/sparse_product.hpp"
 #include "yoke/linear.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -115,6 +116,25 @@ double narrow_product(float* sums, const SparseRow<double>& x, MatrixView<std::i
   return add_in_batches(sums, x, matrix, first);
 }
 
+Leaders find_leaders(const float* a, std::span<const float> b) {
+  const hn::CappedTag<float, 16> d;
+  const hn::RebindToSigned<decltype(d)> ints;
+  const auto lowest = hn::Set(d, -HUGE_VALF);
+  auto best = lowest;
+  auto second = lowest;
+  auto at = hn::Iota(ints, 0);
+  for (std::size_t c = 0; c < b.size(); c += hn::Lanes(d)) {
+    const auto sums = hn::Add(hn::LoadU(d, a + c), hn::LoadU(d, &b[c]));
+    at = hn::IfThenElse(hn::RebindMask(ints, hn::Gt(sums, best)), hn::Iota(ints, static_cast<int>(c)), at);
+    second = hn::Max(second, hn::Min(best, sums));
+    best = hn::Max(best, sums);
+  }
+  const auto highest = hn::MaxOfLanes(d, best);
+  const auto winner = hn::MaxOfLanes(ints, hn::IfThenElseZero(hn::RebindMask(ints, hn::Eq(best, highest)), at));
+  const auto others = hn::IfThenElse(hn::RebindMask(d, hn::Eq(at, winner)), second, best);
+  return {hn::GetLane(winner), hn::GetLane(highest), hn::GetLane(hn::MaxOfLanes(d, others))};
+}
+
 }  // namespace HWY_NAMESPACE
 }  // namespace yoke::detail
 HWY_AFTER_NAMESPACE();
@@ -124,6 +144,9 @@ namespace yoke::detail {
 
 HWY_EXPORT(exact_product);
 HWY_EXPORT(narrow_product);
+HWY_EXPORT(find_leaders);
+
+Leaders two_highest(const float* a, std::span<const float> b) { return HWY_DYNAMIC_DISPATCH(find_leaders)(a, b); }
 
 void simd_add_product(double* sums, const SparseRow<double>& x, MatrixView<double> matrix, int first) {
   HWY_DYNAMIC_DISPATCH(exact_product)(sums, x, matrix, first);
