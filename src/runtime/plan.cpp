@@ -65,6 +65,8 @@ Plan plan_job(const Stage& stage, const EngineOptions& options, const Budget& bu
       std::max(power_of_two_above(stage.source().size() / 8) / block, power_of_two_above(threads));
   std::int64_t blocks = std::min(
       {wanted, power_of_two_below(split_bytes / block_bytes), power_of_two_below(64 * mib / record_bytes / block)});
+  // A scan gives a split to one thread, and what that makes of it should still be in the cache when it is committed.
+  if (!stage.map && stage.source().in_memory()) blocks = std::min(blocks, divide_up(mib / 4, block * record_bytes));
   if (options.split_records > 0) blocks = divide_up(options.split_records, block);
 
   // Large tables that wait to be merged would each take fresh pages.
