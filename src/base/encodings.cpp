@@ -13,16 +13,28 @@ void encode_text(std::string_view text, std::string& bytes) {
   bytes.append(text).append(2, '\0');
 }
 
-void append_csv_text(std::string& line, std::string_view text) {
-  const bool is_formula = text.size() > 1 && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos &&
+char* write_csv_text(char* out, std::string_view text) {
+  static constexpr auto is_special = [] {
+    std::array<bool, 256> table{};
+    for (const unsigned char byte : std::string_view(",;\"\t\r\n")) table[byte] = true;
+    return table;
+  }();
+  bool has_special = false;
+  for (const unsigned char byte : text) has_special |= is_special[byte];
+  const bool is_formula = text.size() > 1 && text[0] <= '@' &&
+                          std::ranges::count(std::string_view("=+-@\t\r"), text[0]) > 0 &&
                           text.find_first_not_of("0123456789.", 1) != std::string_view::npos;
   // Readers trim blanks and skip comments, unless the cell is quoted.
-  const bool needs_quotes = text.empty() || text.find_first_of(",;\"\t\r\n") != std::string_view::npos ||
-                            text.front() == ' ' || text.back() == ' ' || text.front() == '#';
-  if (needs_quotes) line += '"';
-  if (is_formula) line += '\'';
-  for (const char byte : text) line.append(byte == '"' ? 2 : 1, byte);
-  if (needs_quotes) line += '"';
+  const bool needs_quotes =
+      text.empty() || has_special || text.front() == ' ' || text.back() == ' ' || text.front() == '#';
+  if (needs_quotes) *out++ = '"';
+  if (is_formula) *out++ = '\'';
+  for (const char byte : text) {
+    if (byte == '"') *out++ = byte;
+    *out++ = byte;
+  }
+  if (needs_quotes) *out++ = '"';
+  return out;
 }
 
 }  // namespace yoke::detail

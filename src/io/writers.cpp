@@ -16,13 +16,19 @@ namespace {
 /// Formats `values[first, last)` as part of a table that is `columns` wide.
 template <class T>
 std::string format_cells(std::span<const T> values, std::size_t first, std::size_t last, std::size_t columns) {
-  constexpr std::size_t longest_cell = sizeof "-1.2345678901234567e-308";
-  std::string text((last - first) * longest_cell + detail::number_room, '\0');
+  std::string text((last - first) * detail::longest_cell + detail::number_room, '\0');
   char* next = text.data();
-  for (std::size_t i = first, column = first % columns; i < last; ++i) {
-    next = detail::write_number(next, values[i]);
-    if (++column == columns) column = 0;
-    *next++ = column == 0 ? '\n' : ',';
+  for (std::size_t i = first, row_end = (first / columns + 1) * columns; i < last; i = row_end, row_end += columns) {
+    const std::span<const T> cells = values.subspan(i, std::min(row_end, last) - i);
+    if constexpr (std::is_floating_point_v<T>) {
+      next = detail::write_numbers(next, cells);
+    } else {
+      for (const T cell : cells) {
+        next = detail::write_number(next, cell);
+        *next++ = ',';
+      }
+    }
+    if (row_end <= last) next[-1] = '\n';
   }
   text.resize(next - text.data());
   return text;

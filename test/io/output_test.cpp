@@ -7,7 +7,8 @@
 #include <random>
 
 #include "support/files.hpp"
-#include "yoke/io/append.hpp"
+#include "yoke/engine.hpp"
+#include "yoke/write.hpp"
 
 namespace yoke::test {
 namespace {
@@ -85,6 +86,19 @@ TEST_CASE("floats of every size are spelt as fmt spells them") {
   for (const double value : {0.0, -0.0, 5e-324, 1e-5, 1e-4, 1e15, 1e16, 1.7976931348623157e308, -HUGE_VAL}) add(value);
   const auto at = std::ranges::mismatch(ours, expected).in1 - ours.begin();
   CHECK(ours.substr(std::max(at - 30, 0L), 60) == expected.substr(std::max(at - 30, 0L), 60));
+}
+
+TEST_CASE("a matrix and its dataset are written alike, whatever its width") {
+  const int columns = GENERATE(1, 37, 20'000);
+  Matrix<double> matrix(40'000 / columns, columns);
+  std::string expected;
+  for (int i = 0; double& value : matrix.values()) {
+    value = (i % 1000 - 500) / (i % 3 == 0 ? 7.0 : 100.0);
+    expected += fmt::format("{}{}", value, ++i % columns == 0 ? '\n' : ',');
+  }
+  CHECK((written_by([&](auto& file) { write_csv(file, matrix); }) == expected));
+  const Engine engine({.device = "host"});
+  CHECK((written_by([&](auto& file) { write_csv(file, engine.from(matrix)); }) == expected));
 }
 
 TEST_CASE("many lines are written in order") {

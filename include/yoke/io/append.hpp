@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -16,7 +17,21 @@ inline constexpr int number_room = 48;
 // Each returns the end of the number.
 char* write_number(char* out, float value);
 char* write_number(char* out, double value);
-char* write_number(char* out, auto value) { return std::to_chars(out, out + number_room, value).ptr; }
+template <class T>
+char* write_number(char* out, T value) {
+  if constexpr (std::is_same_v<T, bool> || std::is_enum_v<T>) {
+    return detail::write_number(out, static_cast<std::int64_t>(value));
+  } else {
+    return std::to_chars(out, out + number_room, value).ptr;
+  }
+}
+
+/// The most bytes that a float and a comma keep.
+inline constexpr int longest_cell = sizeof "-1.2345678901234567e-308";
+
+// These put a comma after each number.
+char* write_numbers(char* out, std::span<const float> values);
+char* write_numbers(char* out, std::span<const double> values);
 
 }  // namespace detail
 
@@ -26,9 +41,7 @@ template <class T>
 void append(std::string& text, const T& value) {
   if constexpr (std::is_same_v<T, char>) {
     text += value;
-  } else if constexpr (std::is_same_v<T, bool> || std::is_enum_v<T>) {
-    yoke::append(text, static_cast<std::int64_t>(value));
-  } else if constexpr (std::is_arithmetic_v<T>) {
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
     std::array<char, detail::number_room> digits;
     text.append(digits.data(), detail::write_number(digits.data(), value) - digits.data());
   } else {
