@@ -138,23 +138,82 @@ def read_libsvm(path: str, features: int | None = None) -> tuple[Any, Any]:
     return counts, labels.astype(int)
 
 
-@job
-def bayes(_threads: int, train: str) -> Report:
+def fit_and_predict(train: str, kind: str, method: str = "predict") -> Report:
     counts, labels = read_libsvm(train)
     # The products then read less memory than with the reader's 64-bit indices.
     counts.indices, counts.indptr = counts.indices.astype("i4"), counts.indptr.astype("i4")
-    model = sklearn("naive_bayes").MultinomialNB()
-    model.fit(counts[:WARM_UP], labels[:WARM_UP]).predict(counts[:WARM_UP])
+    if kind == "GaussianNB":
+        counts = counts.toarray()
+    model = getattr(sklearn("naive_bayes"), kind)()
+    getattr(model.fit(counts[:WARM_UP], labels[:WARM_UP]), method)(counts[:WARM_UP])
     _, fit = timed(lambda: model.fit(counts, labels))
-    predicted, predict = timed(lambda: model.predict(counts))
+    predicted, predict = timed(lambda: getattr(model, method)(counts))
+    if method == "predict_proba":
+        predicted = model.classes_[predicted.argmax(axis=1)]
     checksum = int(predicted @ import_module("numpy").arange(1, len(predicted) + 1))
     return {"fit": fit, "predict": predict, "checksum": [len(predicted), checksum]}
+
+
+@job
+def bayes(_threads: int, train: str) -> Report:
+    return fit_and_predict(train, "MultinomialNB")
+
+
+@job
+def bayes_probabilities(_threads: int, train: str) -> Report:
+    return fit_and_predict(train, "MultinomialNB", "predict_proba")
+
+
+@job
+def bayes_bernoulli(_threads: int, train: str) -> Report:
+    return fit_and_predict(train, "BernoulliNB")
+
+
+@job
+def bayes_gaussian(_threads: int, train: str) -> Report:
+    return fit_and_predict(train, "GaussianNB")
 
 
 @job
 def bayes_file(_threads: int, train: str, test: str = "") -> Report:
     model = sklearn("naive_bayes").MultinomialNB().fit(*read_libsvm(train))
     return {"labels": model.predict(read_libsvm(test, model.n_features_in_)[0]).tolist()} if test else {}
+
+
+@job
+def compress(_threads: int, path: str, codec: str, output: str) -> Report:
+    with open(path, "rb") as plain:
+        if codec == "gzip":
+            packed = import_module("gzip").open(output, "wb", compresslevel=3)
+        else:
+            packed = import_module("pyarrow").CompressedOutputStream(output, codec)
+        with packed:
+            import_module("shutil").copyfileobj(plain, packed, BATCH)
+    return {}
+
+
+def write_report(table: Any) -> Report:
+    table.head(WARM_UP).write_csv("theirs.csv")
+    import_module("os").remove("theirs.csv")
+    return {"seconds": timed(lambda: table.write_csv("theirs.csv", include_header=False))[1]}
+
+
+@job
+def copy_sales(_threads: int, path: str) -> Report:
+    return write_report(import_module("polars").read_csv(path, columns=["customer", "amount"]))
+
+
+@job
+def copy_points(_threads: int, path: str) -> Report:
+    return write_report(import_module("polars").from_numpy(import_module("numpy").load(path)).rechunk())
+
+
+@job
+def same_tables(_threads: int, first: str, second: str) -> Report:
+    """polars writes 3.0 where Yoke writes 3."""
+    polars = import_module("polars")
+    table = polars.read_csv(first, has_header=False)
+    return {"same": table.equals(polars.read_csv(second, has_header=False, schema=table.schema))}
 
 
 @job

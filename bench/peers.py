@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from races import bayes, chart, keyed, kmeans, pagerank, spill, table, wordcount
+from races import bayes, chart, files_survey, keyed, kmeans, pagerank, spill, table, wordcount
 from races.harness import BENCH, Bench
 
 JOBS = {
@@ -22,12 +22,14 @@ JOBS = {
     "pagerank": pagerank.rows,
     "bayes": bayes.in_memory,
     "bayes-file": bayes.from_file,
+    "bayes-survey": bayes.survey,
     "wordcount": wordcount.rows,
     "sum-by-key": keyed.sum_by_key,
     "customers": keyed.customers,
+    "files-survey": files_survey.rows,
     "spill": spill.rows,
 }
-THROUGH_THE_LIBRARY = {"bayes", "sum-by-key", "customers"}
+THROUGH_THE_LIBRARY = {"bayes", "bayes-survey", "files-survey", "sum-by-key", "customers"}
 
 
 def parse_options() -> argparse.Namespace:

@@ -14,14 +14,15 @@
 namespace {
 
 /// `path` holds LIBSVM lines with whole numbers as labels.
+template <yoke::BayesKind kind = yoke::BayesKind::Multinomial, bool with_probabilities = false>
 void bayes(const yoke::Engine& engine, const std::string& path) {
   const auto examples = yoke::read_labelled_rows(engine, {.paths = {path}}).rows.cache();
 
   const yoke::Stopwatch fitting;
-  const yoke::BayesModel model = yoke::bayes_train(examples);
+  const yoke::BayesModel model = yoke::bayes_train(examples, {kind});
   const double fit = fitting.seconds();
   const yoke::Stopwatch predicting;
-  const auto predictions = yoke::bayes_predict(examples, model);
+  const auto predictions = yoke::bayes_predict(examples, model, with_probabilities);
   const double predict = predicting.seconds();
 
   std::int64_t row = 0;
@@ -97,13 +98,35 @@ void customers(const yoke::Engine& engine, const std::string& path) {
              checksum.sum, checksum.min, checksum.max);
 }
 
+void time_writing(const auto& table) {
+  std::filesystem::remove("ours.csv");
+  const yoke::Stopwatch watch;
+  yoke::OutputFile file("ours.csv");
+  yoke::write_csv(file, table);
+  file.commit();
+  fmt::print("{{\"seconds\": {}}}\n", watch.seconds());
+}
+
+void copy_sales(const yoke::Engine& engine, const std::string& path) {
+  time_writing(yoke::read_csv<Sale>(engine, {path}, {"customer", "amount"}).cache());
+}
+
+void copy_points(const yoke::Engine& engine, const std::string& path) { time_writing(engine.read_dense<float>(path)); }
+
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, decltype(&bayes)> jobs{
-      {"bayes", bayes}, {"sum_by_key", sum_by_key}, {"customers", customers}};
+  const std::map<std::string, decltype(&customers)> jobs{
+      {"bayes", bayes<>},
+      {"bayes_probabilities", bayes<yoke::BayesKind::Multinomial, true>},
+      {"bayes_bernoulli", bayes<yoke::BayesKind::Bernoulli>},
+      {"bayes_gaussian", bayes<yoke::BayesKind::Gaussian>},
+      {"copy_sales", copy_sales},
+      {"copy_points", copy_points},
+      {"sum_by_key", sum_by_key},
+      {"customers", customers}};
   if (argc != 4 || !jobs.contains(argv[1])) {
-    fmt::print(stderr, "usage: library_bench bayes|sum_by_key|customers THREADS FILE\n");
+    fmt::print(stderr, "usage: library_bench JOB THREADS FILE\n");
     return 2;
   }
   jobs.at(argv[1])(yoke::Engine({.threads = std::stoi(argv[2])}), argv[3]);
