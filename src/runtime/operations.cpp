@@ -99,6 +99,22 @@ class ShuffleSink final : public Sink {
   Collector collector_;
 };
 
+class GroupSink final : public Sink {
+ public:
+  GroupSink(Budget& budget, const Stage& stage, const Layout& rows, std::int64_t value_at)
+      : shuffle_(budget, stage.emitted.value(), stage.keys, rows, value_at) {}
+
+  Commit prepare(Split& split) override {
+    return [this, run = shuffle_.partition(std::exchange(split.emitted, {}))] { shuffle_.add(run); };
+  }
+  SourcePointer finish() {
+    return shuffle_.finish([stop = detail::stop_token_of_thread()] { throw_if_cancelled(stop); });
+  }
+
+ private:
+  IndexShuffle shuffle_;
+};
+
 class ScanSink final : public Sink {
  public:
   explicit ScanSink(const Prepare& prepare) : prepare_(prepare) {}
@@ -152,8 +168,7 @@ SourcePointer run_by_key(Runtime& runtime, const Stage& stage) {
 }
 
 SourcePointer run_to_groups(Runtime& runtime, const Stage& stage, const Layout& rows, std::int64_t value_at) {
-  return run_into<ShuffleSink<IndexShuffle>>(runtime, stage, runtime.budget(), rows, stage.emitted.value(), stage.keys,
-                                             *rows.views.front().element, value_at);
+  return run_into<GroupSink>(runtime, stage, runtime.budget(), stage, rows, value_at);
 }
 
 void scan(Runtime& runtime, const SourcePointer& source, const Prepare& prepare) {
