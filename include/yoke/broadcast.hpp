@@ -58,10 +58,15 @@ struct Share {
 
   template <class T, class Allocator>
   auto operator()(const std::vector<T, Allocator>& values) const {
+    return (*this)(std::span<const T>(values));
+  }
+
+  template <class T>
+  auto operator()(const std::span<const T>& values) const {
     static_assert(ir::view_depth<T> == 0, "a broadcast holds no Text or rows: use yoke::Strings or a Matrix");
     const int size = checked_length(std::ssize(values));
     if constexpr (traced) {
-      return ir::Span<T>(buffer(std::span(values), 1, size));
+      return ir::Span<T>(buffer(values, 1, size));
     } else {
       return Row<T>(values.data(), size);
     }

@@ -62,6 +62,8 @@ class ArrayStack {
 struct Workspace {
   /// The block's rows in the mapped dataset. They do not change, so a primitive may work ahead on them.
   std::span<const std::byte> rows;
+  /// Holds the elements that those rows point to. Empty if unknown.
+  std::span<const std::byte> pool = {};
   ArrayStack arrays = {};
   /// What yoke::nearest has worked out for the next rows.
   std::shared_ptr<void> screened_ahead = nullptr;

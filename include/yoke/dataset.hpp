@@ -61,6 +61,10 @@ class Dataset {
   /// user's memory nothing is copied; it is a promise that the memory no longer changes.
   Dataset cache() const { return {runtime_, cache_source(*runtime_, source_)}; }
 
+  /// The same records for one last job, which frees their memory as it goes, unless something else still shares them.
+  /// Reading them again, as a job does that reruns after a device gave wrong results, may throw UsageError.
+  Dataset drain() && { return {runtime_, drain_source(std::move(source_))}; }
+
   /// `count` records from `first` on, without a copy.
   Dataset slice(std::int64_t first, std::int64_t count) const {
     return {runtime_, slice_source(source_->size() == Source::streamed ? cache().source_ : source_, first, count)};

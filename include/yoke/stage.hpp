@@ -66,6 +66,8 @@ struct Frame {
   std::int64_t first = 0;
   std::int64_t count = 0;
   std::vector<std::byte*> rows = {};
+  /// Records::pool of the first port.
+  std::span<const std::byte> pool = {};
 };
 
 /// Native code for emitted rows that each hold a key and a combiner's slot.
@@ -132,6 +134,7 @@ using Prepare = std::function<std::function<void()>(const Records&)>;
 void scan(Runtime& runtime, const SourcePointer& source, const Prepare& prepare);
 
 SourcePointer cache_source(Runtime& runtime, const SourcePointer& source);
+SourcePointer drain_source(SourcePointer source);
 SourcePointer slice_source(const SourcePointer& source, std::int64_t first, std::int64_t count);
 
 SourcePointer gather_source(const SourcePointer& source, const SourcePointer& indices);

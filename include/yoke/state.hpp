@@ -36,6 +36,9 @@ class State {
     return {reinterpret_cast<const T*>(halves_->current.get()), static_cast<std::size_t>(size_)};
   }
 
+  /// Broadcast, it is a row of all the values as they were before the job, even if that job also changes them.
+  auto view(const auto& share) const { return share(values()); }
+
  private:
   friend class detail::StateArgument<T>;
 

@@ -6,6 +6,7 @@
 #include "yoke/distance.hpp"
 #include "yoke/engine.hpp"
 #include "yoke/error.hpp"
+#include "yoke/gather.hpp"
 #include "yoke/groups.hpp"
 #include "yoke/io/csv.hpp"
 #include "yoke/io/edges.hpp"

@@ -46,6 +46,7 @@ inline Split piece_of(const Stage& stage, const Split& split, std::int64_t first
               .whole = split.whole != nullptr ? split.whole : &split,
               .compute_units = split.compute_units,
               .tables = {split.tables, split.tables.get() + first_block * stage.table_bytes()}};
+  piece.frame.pool = split.frame.pool;
   for (std::size_t i = 0; i < stage.ports.size(); ++i) {
     const Port& port = stage.ports[i];
     piece.frame.rows.push_back(split.frame.rows[i] + from * port.layout.bytes);

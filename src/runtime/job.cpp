@@ -179,6 +179,7 @@ class Job {
     if (stream_) place_in_stream(ticket);
     if (ticket.number == 0 && !is_in_memory()) foresee_devices(runtime_, stage_, ticket.progress.total);
     Frame& frame = ticket.frame;
+    frame.pool = ticket.inputs.front().pool;
     for (std::size_t i = 0; i < stage_.ports.size(); ++i) {
       const Port& port = stage_.ports[i];
       std::byte* all = port.is_result() ? sink_.results() : port.results;

@@ -25,10 +25,22 @@ class Hold {
   std::int64_t bytes_ = 0;
 };
 
+struct HeldMemory {
+  std::shared_ptr<Hold> hold;
+  std::shared_ptr<const std::byte> memory;
+
+  void operator()(const std::byte* /*data*/) const {}
+};
+
 /// `memory`, which now keeps `hold` for as long as it lives.
 inline std::shared_ptr<const std::byte> held_under(const std::shared_ptr<Hold>& hold,
                                                    const std::shared_ptr<const std::byte>& memory) {
-  return {memory.get(), [hold, memory](const std::byte* /*data*/) {}};
+  return {memory.get(), HeldMemory{hold, memory}};
+}
+
+/// Whether `memory` came from `held_under`, and so is the engine's own.
+inline bool is_held(const std::shared_ptr<const std::byte>& memory) {
+  return std::get_deleter<HeldMemory>(memory) != nullptr;
 }
 
 /// An engine's memory, in three shares, and the folder that takes what does not fit. Thread-safe.
