@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <forward_list>
+
 #include "io/digits.hpp"
 
 namespace yoke::io {
@@ -18,16 +20,50 @@ class EdgeParser {
                           layout_.numbers.decimal != layout_.separator;
     edges_.reserve(2 * std::ssize(text));
     while (!text.empty()) {
+      if (is_plain && !is_weighted && names_met_.empty())
+        text = {scan_short_edges(text.begin(), text.end()), text.end()};
       if (is_plain) text = {scan_plain_edges(text.begin(), text.end()), text.end()};
       if (!text.empty()) take_any_record(text);
     }
     const std::int64_t count = edges_.size() / std::int64_t{sizeof(E)};
+    if (!names_met_.empty()) encode_names({reinterpret_cast<E*>(edges_.data()), static_cast<std::size_t>(count)});
     parsed_.edges = records_of(edges_.release(), count);
     return std::move(parsed_);
   }
 
  private:
-  static constexpr bool is_weighted = std::is_same_v<E, WeightedEdge>;
+  static constexpr bool is_weighted = weighted_edge<E>;
+
+  /// The fastest path: reads lines of just two ids of up to 8 digits. It finds the ends of all that lie in 64 bytes at
+  /// once, so that no line waits for the one before. Returns where it stopped.
+  const char* scan_short_edges(const char* line, const char* end) {
+    const char separator = layout_.separator;
+    const char other_separator = separator == ' ' ? '\t' : separator;
+    const auto is_short_id = [](const char* first, int size) {
+      return size >= 1 && size <= 8 && (*first != '0' || size == 1);
+    };
+    std::int64_t lines = 0;
+    for (int at = 1; at > 0 && end - line >= 64 + 8; line += at) {
+      at = 0;
+      for (std::uint64_t stops = non_digit_bits(line); (stops & (stops - 1)) != 0; ++lines) {
+        const int middle = std::countr_zero(std::exchange(stops, stops & (stops - 1)));
+        const int last = std::countr_zero(std::exchange(stops, stops & (stops - 1)));
+        if ((line[middle] != separator && line[middle] != other_separator) || line[last] != '\n' ||
+            !is_short_id(line + at, middle - at) || !is_short_id(line + middle + 1, last - middle - 1)) {
+          break;
+        }
+        E edge{};
+        edge.source = short_number(line + at, middle - at);
+        edge.target = short_number(line + middle + 1, last - middle - 1);
+        if (!is_vertex(edge.source) || !is_vertex(edge.target)) break;
+        add(edge);
+        at = last + 1;
+      }
+    }
+    parsed_.lines += lines;
+    parsed_.entries += lines;
+    return line;
+  }
 
   /// The fast path: reads lines that begin with two numeric ids, until one needs thought. Returns where that begins.
   const char* scan_plain_edges(const char* line, const char* end) {
@@ -36,8 +72,8 @@ class EdgeParser {
     const char other_separator = separator == ' ' ? '\t' : separator;
     const auto separates = [=](char c) { return c == separator || c == other_separator; };
     const auto scan_id = [](const char* first, std::int64_t& id) {
-      const char* last = scan_digits(first, id);
-      return *first == '0' && last != first + 1 ? nullptr : last;
+      const char* last = scan_digits<19>(first, id);
+      return (*first == '0' && last != first + 1) || id < 0 ? nullptr : last;
     };
     std::int64_t lines = 0;
     for (E edge{}; end - line >= reach; ++lines) {
@@ -135,7 +171,16 @@ class EdgeParser {
           fmt::format("{} is no index from 1 to {}; correct it or the size line", excerpt(id), layout_.matrix->size));
     }
     if (layout_.matrix || (number >= 0 && (id.size() == 1 || id[0] > '0'))) return number;
-    return -1 - (id.find('"') == std::string_view::npos ? names_.number_of(id) : names_.number_of(unescape(id)));
+    names_met_.push_back(id.find('"') == std::string_view::npos ? id : unescaped_.emplace_front(unescape(id)));
+    return -std::ssize(names_met_);
+  }
+
+  /// Until now, a name's code has been its place among those that this piece met.
+  void encode_names(std::span<E> edges) {
+    const std::vector<std::int64_t> numbers = names_.numbers_of(names_met_);
+    for (E& edge : edges) {
+      for (std::int64_t* id : {&edge.source, &edge.target}) *id = *id < 0 ? -1 - numbers[-1 - *id] : *id;
+    }
   }
 
   double read_weight() const {
@@ -154,6 +199,8 @@ class EdgeParser {
   GrowingBytes edges_;
   ParsedEdges parsed_;
   std::vector<std::string_view> cells_;
+  std::vector<std::string_view> names_met_;
+  std::forward_list<std::string> unescaped_;
   std::int64_t line_ = 0;
 };
 

@@ -51,7 +51,7 @@ class EdgePass final : public Pass {
   }
 
  private:
-  static constexpr bool is_weighted = std::is_same_v<E, WeightedEdge>;
+  static constexpr bool is_weighted = weighted_edge<E>;
 
   EdgeLayout layout_of(std::string_view sample, const std::string& file) {
     std::optional<EdgeLayout> layout;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory_resource>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,7 @@ namespace yoke::io {
 /// Numbers distinct strings from 0, in the order in which any thread first brings them.
 class NameTable {
  public:
-  std::int64_t number_of(std::string_view name);
+  std::vector<std::int64_t> numbers_of(std::span<const std::string_view> names);
   /// By number.
   std::vector<std::string> names() const;
 
@@ -33,7 +34,11 @@ class NameTable {
     std::pmr::monotonic_buffer_resource spellings;
   };
 
-  std::array<Shard, 64> shards_;
+  static constexpr std::size_t shard_count = 256;
+
+  std::int64_t number_in(Shard& shard, const Name& name);
+
+  std::array<Shard, shard_count> shards_;
   std::atomic<std::int64_t> count_ = 0;
 };
 

@@ -52,6 +52,53 @@ TEST_CASE("an edge list reads the same however it was saved") {
   CHECK(graph.facts->declared_vertices() == 0);
 }
 
+TEST_CASE("long edge lists read the same on every path") {
+  const int odd_share = GENERATE(2, 50, 1000);
+  std::mt19937_64 random(odd_share);
+  const Strings odd_ids{"0",
+                        "00",
+                        "012",
+                        "x",
+                        "7x",
+                        "-4",
+                        "1\xC3\xA9",
+                        "99999999",
+                        "100000000",
+                        "9223372036854775807",
+                        "9223372036854775808",
+                        "9999999999999999999",
+                        "18446744073709551616"};
+  const Strings odd_ends{"\r\n", " \n", "\n\n", "\n# 1 2\n"};
+  auto id = [&] {
+    return random() % odd_share == 0 ? odd_ids[random() % odd_ids.size()]
+                                     : std::to_string(random() >> (38 + random() % 26));
+  };
+  std::string text;
+  Strings expected;
+  for (int line = 0; line < 3000; ++line) {
+    const std::string source = id();
+    const std::string target = id();
+    text += source + " " + target + (random() % odd_share == 0 ? odd_ends[random() % odd_ends.size()] : "\n");
+    expected.push_back(source + ">" + target);
+  }
+  const PieceSize size(GENERATE(300, 1 << 20));
+  CHECK(graph_in(text, {.paths = {}, .format = "space", .header = false}).edges == expected);
+}
+
+TEST_CASE("cached edges are narrow if all of their ids fit") {
+  const Engine engine({.device = "host", .memory = GENERATE(0, 8 << 10), .split_records = 256});
+  const int wide_at = GENERATE(-1, 0, 700, 1999);
+  std::vector<WeightedEdge> edges(2000, {-2147483648, 2147483647, 0});
+  for (int i = 0; i < 2000; ++i) edges[i].weight = i;
+  if (wide_at >= 0) ++edges[wide_at].target;
+  const CachedEdges<WeightedEdge> cached = cache_edges(engine.from(edges));
+  CHECK(std::holds_alternative<Dataset<NarrowWeightedEdge>>(cached) == (wide_at < 0));
+  auto same = [](const auto& a, const WeightedEdge& b) {
+    return a.source == b.source && a.target == b.target && a.weight == b.weight;
+  };
+  CHECK(std::visit([&](const auto& found) { return std::ranges::equal(found.collect(), edges, same); }, cached));
+}
+
 TEST_CASE("ids keep their spelling") {
   const auto [text, edges] = GENERATE(table<std::string, Strings>({
       {"1 4294967297\n9223372036854775807 9223372036854775808\n",

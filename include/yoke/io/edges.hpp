@@ -6,6 +6,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "yoke/engine.hpp"
@@ -26,6 +28,22 @@ struct WeightedEdge {
   std::int64_t target;
   double weight;
 };
+
+/// The same in less memory, for ids that fit.
+struct NarrowEdge {
+  std::int32_t source;
+  std::int32_t target;
+};
+struct NarrowWeightedEdge {
+  std::int32_t source;
+  std::int32_t target;
+  double weight;
+};
+
+template <class E>
+concept weighted_edge = requires(E edge) { edge.weight; };
+template <class E>
+using NarrowOf = std::conditional_t<weighted_edge<E>, NarrowWeightedEdge, NarrowEdge>;
 
 struct EdgeInput {
   /// Files, folders of parts, or "-" for standard input. gzip and zstd are read directly.
@@ -67,5 +85,12 @@ struct EdgeList {
 /// E is Edge or WeightedEdge. A missing file throws InputError here, and a fault in the content does so in the job.
 template <class E>
 EdgeList<E> read_edges(const Engine& engine, const EdgeInput& input);
+
+template <class E>
+using CachedEdges = std::variant<Dataset<NarrowOf<E>>, Dataset<E>>;
+
+/// Reads the edges once and stores them, as narrow ones if every id fits. E is Edge or WeightedEdge.
+template <class E>
+CachedEdges<E> cache_edges(const Dataset<E>& edges);
 
 }  // namespace yoke
