@@ -11,95 +11,105 @@ namespace {
 /// What a job may use beside its budget.
 constexpr std::int64_t spare_memory = 44 << 20;
 
-struct Direction {
-  std::int64_t least;
-  bool undirected;
-};
-
-/// Calls `visit(from, to)` for each way that the edge leads, with its ends counted from the least.
-template <class E>
-void for_each_way(const auto& ctx, const auto& edge, const auto& direction, const auto& visit) {
-  const auto& least = yoke::field(direction, &Direction::least);
-  const auto ends = ends_of<E>(edge);
-  visit(ends.first - least, ends.second - least);
-  ctx.when(yoke::field(direction, &Direction::undirected) & (ends.first != ends.second),
-           [&] { visit(ends.second - least, ends.first - least); });
-}
-
 template <class E>
 auto link_to(const auto& other, const auto& edge) {
-  if constexpr (std::is_same_v<E, Edge>) {
-    return yoke::cast<int>(other);
+  if constexpr (weighted_edge<E>) {
+    return yoke::make<WeightedLink>(other, weight_of<E>(edge));
   } else {
-    return yoke::make<WeightedLink>(yoke::cast<int>(other), weight_of<E>(edge));
+    return other;
   }
 }
 
-/// Orders the vertices by the power of two of their out-weight, greatest first. Within one they keep their order, and
-/// with it any locality that their ids had.
-LargeVector<int> slots_by_weight(const std::vector<double>& out_weights) {
-  constexpr int classes = 32;
-  auto class_of = [](double weight) { return classes - 1 - std::clamp(std::ilogb(weight), -1, classes - 2) - 1; };
-  std::array<int, classes> next{};
-  for (const double weight : out_weights) ++next[class_of(weight)];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
-  LargeVector<int> slots(out_weights.size());
-  std::ranges::transform(out_weights, slots.begin(), [&](double weight) { return next[class_of(weight)]++; });
-  return slots;
+/// The place of the vertex in each slot. Within a window of neighbouring vertices, those with the most edges out come
+/// first, so that the shares that are read most fill whole cache lines. Next, equal numbers of edges in go together, so
+/// that the ends of their loops are predicted. Windows keep any locality that the ids had, and spread the long rows
+/// over the threads.
+Dataset<int> places_by_slot(const Census& census) {
+  // Not a power of two, or the first vertices of all windows would compete for the same cache sets.
+  constexpr int window = 16384 + 72;
+  constexpr int out_classes = 14;
+  constexpr int in_classes = Census::most_in + 1;
+  auto classify = [=](auto ctx, auto place, auto out_degrees, auto in_degrees) {
+    auto kind = yoke::cast<int>(ctx.index()) / window * out_classes;
+    for (int i = 0; i < out_classes - 1; ++i) kind += yoke::cast<int>(out_degrees[place] < 1U << i);
+    ctx.emit(kind * in_classes + in_degrees[place], place);
+  };
+  auto flatten = [](auto ctx, auto places) {
+    for (auto place : places) ctx.emit(place);
+  };
+  return census.vertices.map(classify, yoke::broadcast(census.out_degrees), yoke::broadcast(census.in_degrees))
+      .group_to_index<int>((census.vertices.size() / window + 1) * out_classes * in_classes)
+      .map(flatten)
+      .to_dataset<int>();
+}
+
+/// For each place below `count`, where it stands in `places`.
+LargeVector<int> inverse_of(const Dataset<int>& places, std::size_t count) {
+  LargeVector<int> inverse(count);
+  auto with_index = [](auto ctx, auto place) { return std::pair(place, yoke::cast<int>(ctx.index())); };
+  places.transform(with_index).for_each_run([&](const auto& for_records) {
+    for_records([&](const auto& one) { inverse[one.first] = one.second; });
+    return [] {};
+  });
+  return inverse;
+}
+
+template <class T>
+Dataset<T> look_up(const Dataset<int>& places, const auto& table) {
+  return places.transform([](auto /*ctx*/, auto place, auto table) { return yoke::cast<T>(table[place]); },
+                          yoke::broadcast(table));
 }
 
 template <class E>
-Graph<E> with_links_in(const Numbered<E>& graph, const Direction& direction) {
-  auto leave = [](auto ctx, auto edge, auto direction, auto numbers) {
-    for_each_way<E>(ctx, edge, direction, [&](auto from, auto /*to*/) { ctx.emit(numbers[from], weight_of<E>(edge)); });
+Graph<LinkOf<E>> with_links_in(Numbered<E> graph, Census census) {
+  const std::int64_t vertices = graph.ids.size();
+  const Dataset<int> places = places_by_slot(census);
+  const LargeVector<int> slots = inverse_of(places, census.out_degrees.size());
+
+  auto sum_weights = [&] {
+    auto leave = [](auto ctx, auto from, auto /*to*/, auto edge, auto slots) {
+      ctx.emit(slots[from], weight_of<E>(edge));
+    };
+    auto sums = graph.placed.map_ways(leave, yoke::broadcast(slots)).reduce_to_index(vertices, yoke::sum<double>);
+    return places.engine().from(std::move(sums)).cache();
   };
-  auto arrive = [](auto ctx, auto edge, auto direction, auto numbers, auto slots) {
-    for_each_way<E>(ctx, edge, direction,
-                    [&](auto from, auto to) { ctx.emit(numbers[to], link_to<E>(slots[from], edge)); });
+  const bool degrees_serve = !weighted_edge<E> && graph.placed.edges.size() <= Census::most_out;
+  const Dataset<double> out_weights = degrees_serve ? look_up<double>(places, census.out_degrees) : sum_weights();
+  const Dataset<int> slots_of_ids = look_up<int>(Census(std::move(census)).vertices, slots);
+
+  auto arrive = [](auto ctx, auto from, auto to, auto edge, auto slots) {
+    ctx.emit(slots[to], link_to<E>(slots[from], edge));
   };
-  auto over_edges = [&](const auto& functor, const auto&... more) {
-    return graph.edges.map(functor, yoke::broadcast(direction), yoke::broadcast(graph.numbers),
-                           yoke::broadcast(more)...);
-  };
-  std::vector<double> weights = over_edges(leave).reduce_to_index(graph.ids.size(), yoke::sum<double>);
-  LargeVector<int> slots = slots_by_weight(weights);
-  Collector out_weights(budget_of(*graph.ids.runtime()), Layout::of<double>());
-  for (const double weight : std::exchange(weights, {})) out_weights.add(weight);
-  // Looking a slot up by its id spares each edge a cache miss that waits on another.
-  LargeVector<int> slots_by_id(graph.numbers.size());
-  std::ranges::transform(graph.numbers, slots_by_id.begin(), [&](int number) { return slots[number]; });
-  return {graph.ids,
-          {graph.ids.runtime(), out_weights.finish()},
-          over_edges(arrive, slots_by_id).template group_to_index<LinkOf<E>>(graph.ids.size()),
-          std::move(slots)};
+  graph.placed.edges = std::move(graph.placed.edges).drain();
+  return {graph.ids, slots_of_ids, out_weights,
+          graph.placed.map_ways(arrive, yoke::broadcast(slots)).template group_to_index<LinkOf<E>>(vertices)};
 }
 
 template <class E>
-Graph<E> with_links_out(const Numbered<E>& graph, const Direction& direction) {
-  auto leave = [](auto ctx, auto edge, auto direction) {
-    for_each_way<E>(ctx, edge, direction, [&](auto from, auto to) { ctx.emit(from, link_to<E>(to, edge)); });
-  };
+Graph<LinkOf<E>> with_links_out(const Numbered<E>& graph) {
+  auto leave = [](auto ctx, auto from, auto to, auto edge) { ctx.emit(from, link_to<E>(to, edge)); };
   auto total_weight = [](auto ctx, auto links) {
     auto total = ctx.var(0.0);
     for (auto link : links) total += parts_of(link).second;
     return total;
   };
-  const auto links =
-      graph.edges.map(leave, yoke::broadcast(direction)).template group_to_index<LinkOf<E>>(graph.ids.size());
-  return {graph.ids, links.transform(total_weight), links, {}};
+  const auto links = graph.placed.map_ways(leave).template group_to_index<LinkOf<E>>(graph.ids.size());
+  return {graph.ids, {}, links.transform(total_weight), links};
 }
 
 }  // namespace
 
 template <class E>
-Graph<E> build_graph(const Engine& engine, const Dataset<E>& edges, const PageRankOptions& options) {
+Graph<LinkOf<E>> build_graph(const Engine& engine, Dataset<E> edges, const PageRankOptions& options) {
   const std::int64_t memory = options.vertex_memory.value_or(spare_memory + engine.memory() / 4);
-  const Numbered<E> graph = number_vertices(edges, options.declared_vertices, memory);
-  const Direction direction{graph.least, options.undirected};
-  return graph.numbers.empty() ? with_links_out(graph, direction) : with_links_in(graph, direction);
+  auto graph = number_vertices(std::move(edges), options, memory);
+  std::optional<Census> census = std::move(graph.census);
+  return census ? with_links_in(std::move(graph), std::move(*census)) : with_links_out(graph);
 }
 
-template Graph<Edge> build_graph(const Engine&, const Dataset<Edge>&, const PageRankOptions&);
-template Graph<WeightedEdge> build_graph(const Engine&, const Dataset<WeightedEdge>&, const PageRankOptions&);
+template Graph<int> build_graph(const Engine&, Dataset<Edge>, const PageRankOptions&);
+template Graph<int> build_graph(const Engine&, Dataset<NarrowEdge>, const PageRankOptions&);
+template Graph<WeightedLink> build_graph(const Engine&, Dataset<WeightedEdge>, const PageRankOptions&);
+template Graph<WeightedLink> build_graph(const Engine&, Dataset<NarrowWeightedEdge>, const PageRankOptions&);
 
 }  // namespace yoke::pagerank_parts

@@ -11,7 +11,7 @@ struct WeightedLink {
   double weight;
 };
 template <class E>
-using LinkOf = std::conditional_t<std::is_same_v<E, Edge>, int, WeightedLink>;
+using LinkOf = std::conditional_t<weighted_edge<E>, WeightedLink, int>;
 
 /// A link's other end and its weight.
 template <class Link>
@@ -31,25 +31,27 @@ auto ends_of(const auto& edge) {
 
 template <class E>
 auto weight_of(const auto& edge) {
-  if constexpr (std::is_same_v<E, Edge>) {
-    return 1;
-  } else {
+  if constexpr (weighted_edge<E>) {
     return yoke::field(edge, &E::weight);
+  } else {
+    return 1;
   }
 }
 
-/// Vertices are numbered in the order of their ids. Each dataset has a record for each.
-template <class E>
+/// Each dataset has a record for each vertex.
+template <class Link>
 struct Graph {
+  /// In rising order.
   Dataset<std::int64_t> ids;
+  /// The slot of each id. The datasets below are in the order of the slots, and their links lead in, from a slot.
+  /// None if there are too many vertices for that: they are then in the order of the ids, and links lead out.
+  std::optional<Dataset<int>> slots;
   Dataset<double> out_weights;
-  Dataset<Row<LinkOf<E>>> links;
-  /// Links lead in, and name their source by its slot. Slots put the vertices that are read most side by side, where
-  /// they stay in the cache. Empty if there are too many vertices for that: links then lead out, to a vertex's number.
-  LargeVector<int> slots;
+  Dataset<Row<Link>> links;
 };
 
+/// The edges must be cached. Their memory is freed on the way, unless others share it.
 template <class E>
-Graph<E> build_graph(const Engine& engine, const Dataset<E>& edges, const PageRankOptions& options);
+Graph<LinkOf<E>> build_graph(const Engine& engine, Dataset<E> edges, const PageRankOptions& options);
 
 }  // namespace yoke::pagerank_parts

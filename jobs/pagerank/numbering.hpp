@@ -1,23 +1,60 @@
 #pragma once
 
-// Numbering the vertices from 0, in the order of their ids.
+// From any ids to places: small numbers in the same order, of which not all need be vertices.
 
 #include "graph.hpp"
+#include "yoke/broadcast.hpp"
 
 namespace yoke::pagerank_parts {
 
-template <class E>
-struct Numbered {
-  Dataset<std::int64_t> ids;
-  /// An end of an edge, less `least`, is its vertex's place in `numbers`; or its number itself, if they are empty.
-  Dataset<E> edges;
-  std::int64_t least;
-  /// Empty if the vertices do not fit in memory.
-  LargeVector<int> numbers;
+struct Direction {
+  int least;
+  bool undirected;
 };
 
-/// The ids from 1 to `declared` are vertices even without edges. Throws InputError for an unfit graph.
+/// Narrow edges whose ends, less `direction.least`, are places.
 template <class E>
-Numbered<E> number_vertices(const Dataset<E>& edges, std::int64_t declared, std::int64_t memory);
+struct PlacedEdges {
+  Dataset<E> edges;
+  Direction direction;
+
+  /// Maps `visit(ctx, from, to, edge, arguments...)` over each way that an edge leads between two places.
+  auto map_ways(const auto& visit, const auto&... arguments) const {
+    auto each_way = [visit](auto ctx, auto edge, auto direction, auto... more) {
+      const auto& least = yoke::field(direction, &Direction::least);
+      const auto ends = ends_of<E>(edge);
+      visit(ctx, ends.first - least, ends.second - least, edge, more...);
+      ctx.when(yoke::field(direction, &Direction::undirected), [&] {
+        ctx.when(ends.first != ends.second,
+                 [&] { visit(ctx, ends.second - least, ends.first - least, edge, more...); });
+      });
+    };
+    return edges.map(each_way, yoke::broadcast(direction), arguments...);
+  }
+};
+
+/// The degrees at each place, each up to a limit.
+struct Census {
+  static constexpr std::uint32_t most_out = (1U << 31) - 1;
+  static constexpr std::uint8_t most_in = 63;
+
+  std::vector<std::uint32_t> out_degrees;
+  std::vector<std::uint8_t> in_degrees;
+  /// The places of the vertices, in rising order.
+  Dataset<int> vertices;
+};
+
+template <class E>
+struct Numbered {
+  /// Of the vertices, in rising order.
+  Dataset<std::int64_t> ids;
+  PlacedEdges<E> placed;
+  /// None if the vertices do not fit in memory. Every place is then a vertex.
+  std::optional<Census> census;
+};
+
+/// `memory` is for the arrays over vertices. Throws InputError for an unfit graph.
+template <class E>
+Numbered<NarrowOf<E>> number_vertices(Dataset<E> edges, const PageRankOptions& options, std::int64_t memory);
 
 }  // namespace yoke::pagerank_parts

@@ -60,50 +60,104 @@ struct Tally {
   double in_sinks;
 };
 
-Tally tally(const Dataset<double>& ranks, const Dataset<double>& before, const Dataset<double>& out_weights) {
-  auto measure = [](auto ctx, auto rank, auto before, auto out_weight) {
-    ctx.emit(yoke::make<Tally>(yoke::abs(rank - before), yoke::select(out_weight > 0, 0.0, rank)));
-  };
-  return ranks.map(measure, before, out_weights).reduce(yoke::sum<Tally>);
+auto next_rank(const auto& received, const auto& jump, const auto& step) {
+  const auto& [damping, jumping] = step;
+  return damping * received + jumping * jump;
 }
 
-/// `by_slot` is room for each vertex's share, where links lead in.
-template <class E>
-Dataset<double> next_ranks(const Graph<E>& graph, const Dataset<double>& ranks, const Dataset<double>& jumps,
-                           const Step& step, LargeVector<double>& by_slot) {
-  auto share = [](auto /*ctx*/, auto rank, auto out_weight) {
-    return yoke::select(out_weight > 0, rank / out_weight, 0.0);
-  };
-  auto new_rank = [](auto ctx, auto incoming, auto jump, auto step, auto worth_of) {
-    auto received = ctx.var(0.0);
-    for (auto one : incoming) received += worth_of(one);
-    const auto& [damping, jumping] = step;
-    return damping * received + jumping * jump;
-  };
-  if (!graph.slots.empty()) {
-    auto with_slot = [=](auto ctx, auto rank, auto out_weight, auto slot) {
-      return yoke::make<KeyValue<int, double>>(slot, share(ctx, rank, out_weight));
-    };
-    ranks.transform(with_slot, graph.out_weights, ranks.engine().from(graph.slots))
-        .for_each_run([&](const auto& for_records) {
-          for_records([&](const auto& one) { by_slot[one.key] = one.value; });
-          return [] {};
-        });
-    auto pull = [=](auto ctx, auto links, auto jump, auto step, auto shares) {
-      return new_rank(ctx, links, jump, step,
-                      [&](auto link) { return shares[parts_of(link).first] * parts_of(link).second; });
-    };
-    return graph.links.transform(pull, jumps, yoke::broadcast(step), yoke::broadcast(by_slot));
+auto share_of(const auto& rank, const auto& out_weight) { return yoke::select(out_weight > 0, rank / out_weight, 0.0); }
+
+auto tally_of(const auto& rank, const auto& before, const auto& out_weight) {
+  return yoke::make<Tally>(yoke::abs(rank - before), yoke::select(out_weight > 0, 0.0, rank));
+}
+
+/// Takes steps from the ranks that gave `last`, until they settle. `advance(step)` takes one, and returns its tally.
+void iterate(Tally last, const std::function<Tally(const Step&)>& advance, const PageRankOptions& options,
+             PageRankResult& result) {
+  for (Stopwatch watch; !result.converged && std::ssize(result.changes) < options.max_iterations;) {
+    last = advance({options.damping, 1 - options.damping + options.damping * last.in_sinks});
+    if (!std::isfinite(last.change)) throw InputError("a vertex's weights sum to less than 1e-308: scale them up");
+    result.changes.push_back(last.change);
+    result.converged = last.change < options.tolerance;
+    result.iteration_seconds.push_back(watch.lap());
+    if (options.on_iteration) options.on_iteration(static_cast<int>(result.changes.size()));
   }
-  auto push = [](auto ctx, auto links, auto share) {
+}
+
+/// Each vertex fetches the shares of its sources. `jumps` is an argument that gives each slot its odds.
+template <class Link>
+void rank_by_pulling(const Graph<Link>& graph, const Dataset<int>& slots, const auto& jumps,
+                     const PageRankOptions& options, PageRankResult& result) {
+  const State<double> ranks(slots.size());
+  {
+    const State<double> shares(slots.size());
+    auto settle = [](auto ctx, auto out_weight, auto next, auto rank, auto share) {
+      ctx.emit(tally_of(next, *rank, out_weight));
+      *rank = next;
+      *share = share_of(next, out_weight);
+    };
+    auto pull = [=](auto ctx, auto links, auto out_weight, auto jump, auto rank, auto share, auto shares, auto step) {
+      settle(ctx, out_weight, next_rank(yoke::gathered_sum(ctx, links, shares), jump, step), rank, share);
+    };
+    auto advance = [&](const Step& step) {
+      return graph.links
+          .map(pull, graph.out_weights, jumps, ranks, shares, yoke::broadcast(shares), yoke::broadcast(step))
+          .reduce(yoke::sum<Tally>);
+    };
+    iterate(graph.out_weights.map(settle, jumps, ranks, shares).reduce(yoke::sum<Tally>), advance, options, result);
+  }
+  auto name = [](auto /*ctx*/, auto id, auto slot, auto ranks) { return yoke::make<VertexValue>(id, ranks[slot]); };
+  result.ranks = graph.ids.transform(name, slots, yoke::broadcast(ranks));
+}
+
+/// Each vertex sends its share to its targets through a shuffle, which needs no memory for the vertices.
+template <class Link>
+void rank_by_pushing(const Graph<Link>& graph, const PageRankOptions& options, PageRankResult& result) {
+  auto push = [](auto ctx, auto links, auto rank, auto out_weight) {
+    const auto share = share_of(rank, out_weight);
     for (auto link : links) ctx.emit(parts_of(link).first, share * parts_of(link).second);
   };
-  auto receive = [=](auto ctx, auto amounts, auto jump, auto step) {
-    return new_rank(ctx, amounts, jump, step, [](auto amount) { return amount; });
+  auto receive = [](auto ctx, auto amounts, auto jump, auto step) {
+    auto received = ctx.var(0.0);
+    for (auto amount : amounts) received += amount;
+    return next_rank(received, jump, step);
   };
-  return graph.links.map(push, ranks.transform(share, graph.out_weights))
-      .template group_to_index<double>(ranks.size())
-      .transform(receive, jumps, yoke::broadcast(step));
+  auto measure = [](auto ctx, auto rank, auto before, auto out_weight) {
+    ctx.emit(tally_of(rank, before, out_weight));
+  };
+
+  const Dataset<double> jumps = jump_odds(graph.ids, options.personalisation);
+  Dataset<double> ranks = jumps;
+  auto settle = [&](const Dataset<double>& next) {
+    return next.map(measure, std::exchange(ranks, next), graph.out_weights).reduce(yoke::sum<Tally>);
+  };
+  auto advance = [&](const Step& step) {
+    return settle(graph.links.map(push, ranks, graph.out_weights)
+                      .template group_to_index<double>(ranks.size())
+                      .transform(receive, jumps, yoke::broadcast(step)));
+  };
+  iterate(settle(jumps), advance, options, result);
+  result.ranks =
+      graph.ids.transform([](auto /*ctx*/, auto id, auto rank) { return yoke::make<VertexValue>(id, rank); }, ranks);
+}
+
+Dataset<double> in_slots(const Dataset<double>& values, const Dataset<int>& slots) {
+  auto place = [](auto ctx, auto value, auto slot) { ctx.emit(slot, value); };
+  return slots.engine().from(values.map(place, slots).reduce_to_index(slots.size(), yoke::sum<double>)).cache();
+}
+
+template <class Link>
+PageRankResult rank(const Graph<Link>& graph, const PageRankOptions& options) {
+  PageRankResult result{graph.ids.engine().from(std::vector<VertexValue>())};
+  if (!graph.slots) {
+    rank_by_pushing(graph, options, result);
+  } else if (options.personalisation.empty()) {
+    rank_by_pulling(graph, *graph.slots, yoke::broadcast(1 / static_cast<double>(graph.ids.size())), options, result);
+  } else {
+    const Dataset<double> jumps = in_slots(jump_odds(graph.ids, options.personalisation), *graph.slots);
+    rank_by_pulling(graph, *graph.slots, jumps, options, result);
+  }
+  return result;
 }
 
 }  // namespace
@@ -111,30 +165,18 @@ Dataset<double> next_ranks(const Graph<E>& graph, const Dataset<double>& ranks, 
 template <class E>
 PageRankResult pagerank(const Engine& engine, Dataset<E> edges, const PageRankOptions& options) {
   check(options);
-  const Graph<E> graph = build_graph(engine, Dataset<E>(std::move(edges)).cache(), options);
-  const Dataset<double> jumps = jump_odds(graph.ids, options.personalisation);
-
-  std::vector<double> seconds;
-  std::vector<double> changes;
-  bool converged = false;
-  Dataset<double> ranks = jumps;
-  LargeVector<double> by_slot(graph.slots.size());
-  Tally last = tally(ranks, ranks, graph.out_weights);
-  for (Stopwatch watch; !converged && std::ssize(seconds) < options.max_iterations;) {
-    const Step step{options.damping, 1 - options.damping + options.damping * last.in_sinks};
-    const Dataset<double> next = next_ranks(graph, ranks, jumps, step, by_slot);
-    last = tally(next, std::exchange(ranks, next), graph.out_weights);
-    if (!std::isfinite(last.change)) throw InputError("a vertex's weights sum to less than 1e-308: scale them up");
-    changes.push_back(last.change);
-    converged = last.change < options.tolerance;
-    seconds.push_back(watch.lap());
-    if (options.on_iteration) options.on_iteration(static_cast<int>(seconds.size()));
+  auto build = [&]<class Cached>(Dataset<Cached> cached) { return build_graph(engine, std::move(cached), options); };
+  if constexpr (!std::is_same_v<E, NarrowOf<E>>) {
+    if (!edges.source()->cached() && !edges.source()->in_memory())
+      return rank(std::visit(build, cache_edges(edges)), options);
   }
-  auto name = [](auto /*ctx*/, auto id, auto rank) { return yoke::make<VertexValue>(id, rank); };
-  return {graph.ids.transform(name, ranks), std::move(seconds), converged, std::move(changes)};
+  edges = edges.cache();
+  return rank(build(std::move(edges)), options);
 }
 
 template PageRankResult pagerank(const Engine&, Dataset<Edge>, const PageRankOptions&);
+template PageRankResult pagerank(const Engine&, Dataset<NarrowEdge>, const PageRankOptions&);
 template PageRankResult pagerank(const Engine&, Dataset<WeightedEdge>, const PageRankOptions&);
+template PageRankResult pagerank(const Engine&, Dataset<NarrowWeightedEdge>, const PageRankOptions&);
 
 }  // namespace yoke

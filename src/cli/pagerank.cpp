@@ -16,18 +16,21 @@ namespace {
 /// follow the order of their bytes.
 class Names {
  public:
-  explicit Names(const std::vector<std::string>& by_code) : new_codes_(by_code.size()) {
-    std::vector<int> order(by_code.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](int i) -> const std::string& { return by_code[i]; });
-    for (const int i : order) {
-      new_codes_[i] = sorted_.size() - static_cast<int>(order.size());
-      sorted_.push_back(by_code[i]);
-    }
+  Names(const Engine& engine, std::vector<std::string> by_code) : sorted_(by_code.size()), new_codes_(by_code.size()) {
+    const auto count = std::ssize(by_code);
+    if (count == 0) return;
+    const std::vector<std::int64_t> order =
+        engine.range(count).sort_by([&](std::int64_t i) { return std::string_view(by_code[i]); }).collect();
+    engine.parallel_for(count, 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) {
+        new_codes_[order[i]] = static_cast<int>(i - count);
+        sorted_[i] = std::move(by_code[order[i]]);
+      }
+    });
   }
 
   template <class E>
-  Dataset<E> recode(const Dataset<E>& edges) const {
+  Dataset<E> recode(Dataset<E> edges) const {
     auto recode_ends = [](auto ctx, auto edge, auto new_codes) {
       for (auto end : {&E::source, &E::target}) {
         auto& id = yoke::field(edge, end);
@@ -35,31 +38,29 @@ class Names {
       }
       return edge;
     };
-    return new_codes_.empty() ? edges : edges.transform(recode_ends, yoke::broadcast(new_codes_));
+    if (new_codes_.empty()) return edges;
+    return std::move(edges).drain().transform(recode_ends, yoke::broadcast(new_codes_));
   }
 
   void spell(std::int64_t id, std::string& text) const {
     if (id >= 0) return append(text, id);
-    append(text, sorted_[static_cast<int>(id + sorted_.size())]);
+    append(text, sorted_.end()[id]);
   }
 
   std::int64_t id_of(std::string_view spelling) const {
     std::int64_t id = -1;
     std::from_chars(spelling.begin(), spelling.end(), id);
     if (id >= 0 && std::to_string(id) == spelling) return id;
-    const auto places = std::views::iota(0, sorted_.size());
-    const auto low = static_cast<int>(
-        std::ranges::lower_bound(places, spelling, {}, [&](int i) { return std::string_view(sorted_[i]); }) -
-        places.begin());
-    if (low == sorted_.size() || std::string_view(sorted_[low]) != spelling) {
+    const auto found = std::ranges::lower_bound(sorted_, spelling, std::less());
+    if (found == sorted_.end() || *found != spelling) {
       throw InputError(fmt::format("the personalised id \"{}\" is no vertex of the graph", spelling));
     }
-    return low - sorted_.size();
+    return found - sorted_.end();
   }
 
  private:
+  std::vector<std::string> sorted_;
   std::vector<int> new_codes_;
-  Strings sorted_;
 };
 
 std::vector<VertexValue> personalisation(const Flags& flags, const Engine& engine, const Names& names) {
@@ -106,19 +107,19 @@ void rank_graph(const Flags& flags) {
   Invocation job(
       flags, flags.has("personalize-file") ? std::vector{flags.text("personalize-file")} : std::vector<std::string>());
 
-  auto [edges, facts] = read_edges<E>(job.engine(), input);
-  edges = edges.cache();
+  const auto [unread, facts] = read_edges<E>(job.engine(), input);
+  CachedEdges<E> edges = cache_edges(unread);
   job.say_notes(facts->notes());
-  const Names names(facts->names());
+  const Names names(job.engine(), facts->names());
   options.declared_vertices = facts->declared_vertices();
   options.personalisation = personalisation(flags, job.engine(), names);
 
   job.begin(Invocation::Phase::Compute);
-  edges = names.recode(edges);
   job.progress().set_title("indexing");
   options.on_iteration = [&](int done) { job.progress().set_title(fmt::format("step {}", done + 1)); };
-  const std::int64_t edge_count = edges.size();
-  const PageRankResult result = pagerank(job.engine(), std::move(edges), options);
+  const std::int64_t edge_count = std::visit([](const auto& cached) { return cached.size(); }, edges);
+  auto rank = [&](auto& cached) { return pagerank(job.engine(), names.recode(std::move(cached)), options); };
+  const PageRankResult result = std::visit(rank, edges);
   // As unsigned numbers, names come after the ids that are numbers.
   const Dataset<VertexValue> ranked = result.ranks.top(top, [](const VertexValue& vertex) {
     return std::pair(descending(vertex.value), static_cast<std::uint64_t>(vertex.key));

@@ -19,9 +19,9 @@ Ranks ranks_of(const PageRankResult& result) {
 
 Ranks rank_file(const Engine& engine, const std::string& path, PageRankOptions options) {
   const auto [edges, facts] = read_edges<Edge>(engine, {{path}});
-  const Dataset<Edge> stored = edges.cache();
+  const CachedEdges<Edge> cached = cache_edges(edges);
   options.declared_vertices = facts->declared_vertices();
-  return ranks_of(pagerank(engine, stored, options));
+  return std::visit([&](const auto& stored) { return ranks_of(pagerank(engine, stored, options)); }, cached);
 }
 
 /// Pushes rank along each edge, where the job pulls.
@@ -156,6 +156,38 @@ TEST_CASE("PageRank agrees with a serial version on random graphs, at any budget
     REQUIRE(run(8 << 10, 1, 256) == ranks);
     options.vertex_memory = 0;
     require_close(run(8 << 10, 0, 0), ranks, 1e-10, 1e-16);
+  }
+}
+
+TEST_CASE("PageRank of many vertices depends on neither the type of the ids nor their spacing") {
+  std::mt19937 random(5);
+  auto any_id = [&] { return static_cast<int>(random() % (1 + random() % (1 + random() % 90'000))) - 7; };
+  std::vector<NarrowEdge> narrow(60'000);
+  std::vector<WeightedEdge> weighted;
+  for (NarrowEdge& edge : narrow) {
+    edge = {any_id(), random() % 50 == 0 ? 3 : any_id()};
+    weighted.push_back({edge.source, edge.target, 1});
+  }
+  const PageRankOptions options{.max_iterations = 3, .tolerance = 0};
+  const Engine engine({.device = "host"});
+  const PageRankResult result = pagerank(engine, engine.from(narrow), options);
+  REQUIRE(result.ranks.size() > 20'000);
+  const Ranks expected = serial_pagerank(weighted, options);
+  auto is_close = [](const auto& a, const auto& b) {
+    return a.first == b.first && std::abs(a.second - b.second) <= 1e-10 * b.second;
+  };
+  REQUIRE(std::ranges::equal(ranks_of(result), expected, is_close));
+
+  const Engine other({.device = "host", .threads = 1, .memory = 200 << 10});
+  for (const auto& [offset, spacing] : {std::pair(1L << 40, 1L), {0L, 1000L}, {0L, 1L << 40}}) {
+    auto fill = [&, offset = offset, spacing = spacing](std::int64_t first, std::span<Edge> edges) {
+      for (Edge& edge : edges) {
+        const auto [source, target] = narrow[first++];
+        edge = {offset + source * spacing, offset + target * spacing};
+      }
+    };
+    const auto ranks = pagerank(other, other.generate<Edge>(std::ssize(narrow), fill), options).ranks.collect();
+    REQUIRE(std::ranges::equal(ranks, result.ranks.collect(), {}, &VertexValue::value, &VertexValue::value));
   }
 }
 

@@ -42,7 +42,9 @@ struct PageRankResult {
   std::vector<double> changes = {};
 };
 
-/// E is Edge or WeightedEdge, with any ids. Throws UsageError for a bad option, and InputError for a graph without
+/// E is Edge, WeightedEdge or a narrow one, with any ids. Move stored edges in, and their memory is freed on the way.
+///
+/// Throws UsageError for a bad option, and InputError for a graph without
 /// vertices, a weight that is negative or not finite, or a personalised id that is no vertex.
 template <class E>
 PageRankResult pagerank(const Engine& engine, Dataset<E> edges, const PageRankOptions& options = {});
