@@ -118,19 +118,20 @@ def inertias(_threads: int, points: str, *centroids: str) -> Report:
 
 
 @job
-def pagerank(threads: int, edges: str, steps: str) -> Report:
-    """polars reads the file faster than NetworKit does."""
+def pagerank(threads: int, edges: str, steps: str, ids: str) -> Report:
+    """polars reads the file faster than NetworKit does. Ids that are "text" become its categories."""
     networkit = import_module("networkit")
     polars = import_module("polars")
     networkit.setNumberOfThreads(threads)
-    table = polars.read_csv(edges, separator=" ", has_header=False, schema={"s": polars.UInt64, "t": polars.UInt64})
-    graph = networkit.GraphFromCoo(
-        (table["s"].to_numpy(writable=True), table["t"].to_numpy(writable=True)), directed=True
-    )
+    kind = polars.Categorical if ids == "text" else polars.UInt64
+    table = polars.read_csv(edges, separator=" ", has_header=False, schema={"s": kind, "t": kind})
+    ends = [column.to_physical().cast(polars.UInt64).to_numpy(writable=True) for column in table]
+    graph = networkit.GraphFromCoo(tuple(ends), directed=True)
     ranker = networkit.centrality.PageRank(graph, damp=0.85, tol=0)
     ranker.maxIterations = int(steps)
     scores = import_module("numpy").array(ranker.run().scores())
-    return {"highest": (-scores).argsort()[:10].tolist()}
+    highest = (-scores).argsort()[:10].tolist()
+    return {"highest": [str(table["t"][int((ends[1] == vertex).argmax())] if ids == "text" else vertex) for vertex in highest]}
 
 
 def read_libsvm(path: str, features: int | None = None) -> tuple[Any, Any]:

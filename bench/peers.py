@@ -20,6 +20,7 @@ JOBS = {
     "kmeans-csv": kmeans.from_csv,
     "kmeans-survey": kmeans.survey,
     "pagerank": pagerank.rows,
+    "graph-survey": graph_survey.rows,
     "bayes": bayes.in_memory,
     "bayes-file": bayes.from_file,
     "bayes-survey": bayes.survey,
