@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from races import bayes, chart, files_survey, keyed, kmeans, pagerank, spill, table, wordcount
+from races import bayes, chart, files_survey, graph_survey, keyed, kmeans, pagerank, spill, table, wordcount
 from races.harness import BENCH, Bench
 
 JOBS = {
