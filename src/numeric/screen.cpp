@@ -59,6 +59,9 @@ struct Ranking {
   hn::Vec<Floats> best[tile_points];
   hn::Vec<Floats> second[tile_points];
   hn::Vec<Ints> nearest[tile_points];
+  /// Points that come later. They are fetched meanwhile, so many bytes for each column.
+  const char* later;
+  std::int64_t later_step;
 
   /// Ranks `count` vectors of centres from centre `first` on.
   template <int count>
@@ -75,17 +78,30 @@ struct Ranking {
 #pragma GCC unroll 4
       for (auto& score : scores[i]) score = hn::LoadU(d, columns[i]);
     }
-    for (std::int64_t j = 0; j < size; ++j) {
+    auto add_column = [&](auto& sums, std::int64_t j) HWY_ATTR {
 #pragma GCC unroll 4
       for (int i = 0; i < count; ++i) {
         const auto column = hn::LoadU(d, columns[i] + (j + 1) * panel_centres);
 #pragma GCC unroll 4
-        for (int p = 0; p < tile_points; ++p)
-          scores[i][p] = hn::MulAdd(hn::Set(d, x[p * size + j]), column, scores[i][p]);
+        for (int p = 0; p < tile_points; ++p) sums[i][p] = hn::MulAdd(hn::Set(d, x[p * size + j]), column, sums[i][p]);
+      }
+    };
+    // One vector of centres gives too few chains of multiply-adds, so its odd columns have their own.
+    hn::Vec<Floats> odd[1][tile_points] = {{hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)}};
+    std::int64_t j = 0;
+    for (; j + 1 < size; j += 2) {
+      __builtin_prefetch(later + j * later_step, 0, 2);
+      add_column(scores, j);
+      if constexpr (count == 1) {
+        add_column(odd, j + 1);
+      } else {
+        add_column(scores, j + 1);
       }
     }
+    if (j < size) add_column(scores, j);
 #pragma GCC unroll 4
     for (int p = 0; p < tile_points; ++p) {
+      if constexpr (count == 1) scores[0][p] = hn::Add(scores[0][p], odd[0][p]);
 #pragma GCC unroll 4
       for (int i = 0; i < count; ++i) {
         const auto better = hn::RebindMask(Ints(), hn::Lt(scores[i][p], best[p]));
@@ -110,9 +126,12 @@ struct Ranking {
     result.second = is_sole ? hn::GetLane(next) : result.best;
   }
 
-  static HWY_INLINE void screen(const float* x, const HostCentres& centres, Screened* results) {
+  template <class T>
+  static HWY_INLINE void screen(const float* x, const T* later, const HostCentres& centres, Screened* results) {
     const int lanes = static_cast<int>(hn::Lanes(Floats()));
     Ranking all;
+    all.later = reinterpret_cast<const char*>(later);
+    all.later_step = tile_points * sizeof(T);
 #pragma GCC unroll 4
     for (int p = 0; p < tile_points; ++p) {
       all.best[p] = all.second[p] = hn::Set(Floats(), std::numeric_limits<float>::infinity());
@@ -138,9 +157,9 @@ HWY_INLINE void screen_any(const T* points, int count, const HostCentres& centre
   for (int p = 0; p < count; p += tile_points) {
     // Narrow vectors give up their least lane sooner.
     if (centres.rows() <= 8) {
-      Ranking<8>::screen(x + p * columns, centres, results + p);
+      Ranking<8>::screen(x + p * columns, points + (count + p) * columns, centres, results + p);
     } else {
-      Ranking<panel_centres>::screen(x + p * columns, centres, results + p);
+      Ranking<panel_centres>::screen(x + p * columns, points + (count + p) * columns, centres, results + p);
     }
   }
 }
