@@ -39,6 +39,9 @@ class ByteSource {
   /// As `take`, for bytes that will be read in any order. Those of a plain file never become resident.
   Fetch take_for_fetching(std::size_t size);
 
+  /// Whether a peek costs nothing, however far it reaches.
+  bool is_mapped() const { return is_mapped_; }
+
   /// How messages refer to this input.
   const std::string& name() const { return name_; }
 

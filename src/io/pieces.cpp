@@ -1,8 +1,11 @@
 #include "io/pieces.hpp"
 
 #include <fmt/core.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <array>
+#include <deque>
 #include <exception>
 
 #include "io/limits.hpp"
@@ -72,6 +75,30 @@ class PieceStream final : public Stream {
   Part part_;
 };
 
+/// The sizes of the next few pieces of a mapped file. Finding a boundary may read a whole piece, which one thread
+/// cannot do for many parsers. So they are found together, each as if the piece before it ended at its last line end.
+std::deque<std::size_t> sizes_ahead(ByteSource& source, const Boundary& boundary, std::size_t bytes) {
+  constexpr int most_pieces = 16;
+  const bool is_in_arena = tbb::this_task_arena::current_thread_index() != tbb::task_arena::not_initialized;
+  if (!source.is_mapped() || !is_in_arena) return {};
+  std::vector<std::string_view> windows;
+  std::string_view text = source.peek(bytes * std::min(tbb::this_task_arena::max_concurrency(), most_pieces));
+  for (std::size_t guess = 1; guess > 0 && text.size() >= bytes; text.remove_prefix(guess)) {
+    guess = whole_records(windows.emplace_back(text.substr(0, bytes)), std::nullopt);
+  }
+  std::deque<std::size_t> sizes(windows.size());
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(std::size_t{0}, windows.size(), [&](std::size_t i) { sizes[i] = boundary(windows[i]); });
+  });
+  std::size_t sound = 0;
+  for (const char* start = source.peek(0).data();
+       sound < sizes.size() && windows[sound].data() == start && sizes[sound] > 0;) {
+    start += sizes[sound++];
+  }
+  sizes.resize(sound);
+  return sizes;
+}
+
 int count_content_lines(std::string_view text, int enough) {
   int count = 0;
   while (count < enough && !text.empty()) {
@@ -93,12 +120,22 @@ Boundary record_boundary(std::optional<char> separator, CommentTest comments) {
 
 Part text_part(ByteSource& source, Boundary boundary, std::function<Parsed(const Bytes&)> parse,
                std::int64_t lines_skipped) {
-  auto cut = [&source, boundary = std::move(boundary), parse = std::move(parse)](std::size_t bytes) -> Cut {
+  auto cut = [&source, boundary = std::move(boundary), parse = std::move(parse),
+              ahead = std::deque<std::size_t>()](std::size_t bytes) mutable {
+    auto take = [&](std::size_t size, bool is_last) {
+      return Cut{[parse, piece = source.take(size)] { return parse(piece); }, is_last};
+    };
+    if (ahead.empty()) ahead = sizes_ahead(source, boundary, bytes);
+    if (!ahead.empty()) {
+      const std::size_t size = ahead.front();
+      ahead.pop_front();
+      return take(size, false);
+    }
     for (std::size_t window = bytes;; window = std::min(2 * window, max_record_bytes)) {
       const std::string_view text = source.peek(window);
       const bool is_last = text.size() < window;
       if (const std::size_t size = is_last ? text.size() : boundary(text); size > 0 || is_last) {
-        return {[parse, piece = source.take(size)] { return parse(piece); }, is_last};
+        return take(size, is_last);
       }
       if (window >= max_record_bytes) throw record_too_long();
     }

@@ -45,6 +45,22 @@ std::int64_t count_line_ends(std::string_view text) {
   return count;
 }
 
+/// Where the last whole record ends. No quote is open at `unquoted`, which lies in the line that begins at `record`.
+std::size_t walk_records(std::string_view text, std::size_t record, std::size_t unquoted, char separator,
+                         CommentTest comments) {
+  while (true) {
+    const std::size_t quote = text.find('"', unquoted);
+    const std::size_t lines = whole_lines(text.substr(0, quote).substr(unquoted));
+    if (lines > 0) record = unquoted + lines;
+    if (quote == nowhere) return record;
+
+    const bool opens = precedes_cell(text.substr(0, quote), separator) && !comments(text.substr(record));
+    const std::size_t last = opens ? closing_quote(text, quote) : quote;
+    if (last == nowhere) return record;
+    unquoted = last + 1;
+  }
+}
+
 /// Removes a cell from `text`, up to the character that ends it.
 std::string_view take_cell(std::string_view& text, char separator, int column, std::int64_t& line, Quotes quotes) {
   std::size_t closing = 0;
@@ -74,20 +90,26 @@ bool is_comment(std::string_view text) {
   return text.starts_with('#') && std::ranges::none_of(error_values, [&](auto name) { return text.starts_with(name); });
 }
 
+// A lone quote that begins no cell either closes one or means nothing, so no quote is open behind it. The last few
+// quotes thus mostly settle the matter, and the text before them need not be walked.
 std::size_t whole_records(std::string_view text, std::optional<char> separator, CommentTest comments) {
+  constexpr int most_tries = 64;
   if (text.ends_with('\r')) text.remove_suffix(1);  // it may be half of a CRLF
-  std::size_t record = 0;
-  for (std::size_t unquoted = 0;;) {
-    const std::size_t quote = separator ? text.find('"', unquoted) : nowhere;
-    const std::size_t lines = whole_lines(text.substr(0, quote).substr(unquoted));
-    if (lines > 0) record = unquoted + lines;
-    if (quote == nowhere) return record;
-
-    const bool opens = precedes_cell(text.substr(0, quote), *separator) && !comments(text.substr(record));
-    const std::size_t last = opens ? closing_quote(text, quote) : quote;
-    if (last == nowhere) return record;
-    unquoted = last + 1;
+  if (!separator) return whole_lines(text);
+  std::string_view before = text.substr(0, whole_lines(text));
+  for (int tries = 0; tries < most_tries; ++tries) {
+    const auto* quote = static_cast<const char*>(memrchr(before.data(), '"', before.size()));
+    if (quote == nullptr && tries == 0) return before.size();
+    if (quote == nullptr) break;
+    before = {text.data(), quote};
+    if (quote[1] == '"' || before.ends_with('"') || precedes_cell(before, *separator)) continue;
+    const std::size_t line = whole_lines(before);
+    const std::size_t end =
+        comments(text.substr(line)) ? line : walk_records(text, line, before.size() + 1, *separator, comments);
+    if (end > line) return end;
+    before = text.substr(0, line);
   }
+  return walk_records(text, 0, 0, *separator, comments);
 }
 
 void take_record(std::string_view& text, char separator, std::vector<std::string_view>& cells, std::int64_t& line,
