@@ -161,8 +161,10 @@ std::shared_ptr<const void> ByteSource::keep_resident(std::string_view taken) {
   const auto blocks = round_up(taken.end() - mapping, fault_reach);
   const std::string_view stretch(first, mapping + std::min<std::int64_t>(blocks, unread_.view.end() - mapping));
   // A file that is not in the page cache arrives while earlier pieces are parsed.
-  const std::int64_t ahead = std::min<std::int64_t>(4 * fault_reach, unread_.view.end() - stretch.end());
-  madvise(const_cast<char*>(stretch.end()), std::max<std::int64_t>(ahead, 0), MADV_WILLNEED);
+  constexpr std::size_t ahead = 4 * fault_reach;
+  std::string_view wanted = std::string_view(first, unread_.view.end()).substr(0, stretch.size() + ahead);
+  if (resident_.owner) wanted.remove_prefix(std::min(ahead, wanted.size()));
+  madvise(const_cast<char*>(wanted.data()), wanted.size(), MADV_WILLNEED);
   const auto drop = [size = stretch.size(), mapped = unread_.owner](char* pages) {
     madvise(pages, size, MADV_DONTNEED);
   };

@@ -42,7 +42,7 @@ std::string random_text(std::size_t size, std::string_view letters, std::mt19937
 }
 
 TEST_CASE("the whole records of any text are those that a state machine finds", "[boundaries]") {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random(1);
   for (int trial = 0; trial < 20'000; ++trial) {
     const std::string text = random_text(random() % (trial % 50 == 0 ? 900 : 30), "\"\"\",,\n\naa #", random);
     if (io::whole_records(text, ',') != by_state_machine(text)) FAIL(text);
@@ -50,7 +50,7 @@ TEST_CASE("the whole records of any text are those that a state machine finds", 
 }
 
 TEST_CASE("many threads cut the pieces that one does", "[boundaries]") {
-  std::mt19937 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random(2);
   const std::string text = random_text(200'000, GENERATE("\",,\n\naaaaaaaaaa", "aa,\n"), random);
   const TempDir folder;
   io::ByteSource source(folder.write("text.csv", text));
