@@ -80,6 +80,14 @@ void add_tiles(const RowBatch<Element, Sum>& batch, int rows, Sum* sums, int col
   }
 }
 
+/// A dataset's rows follow one another, and the processor's own prefetching gives way to that of a matrix's rows.
+HWY_INLINE void fetch_next_row(const SparseRow<double>& x) {
+  const auto bytes = std::min<std::size_t>(x.indices.size(), rows_per_batch) * (sizeof(int) + sizeof(double));
+  const auto end = reinterpret_cast<std::uintptr_t>(x.values.end());
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie beyond any object
+  for (std::size_t at = bytes; at < 2 * bytes + 64; at += 64) touch(reinterpret_cast<const void*>(end + at));
+}
+
 /// Returns the sum of the values' magnitudes.
 template <class Element, class Sum>
 HWY_INLINE double add_in_batches(Sum* sums, SparseRow<double> x, MatrixView<Element> matrix, int first) {
@@ -87,6 +95,7 @@ HWY_INLINE double add_in_batches(Sum* sums, SparseRow<double> x, MatrixView<Elem
   const int fetched = std::min<int>(matrix.columns() * sizeof(Element), 256);
   RowBatch<Element, Sum> batch;
   double length = 0;
+  fetch_next_row(x);
   for (std::int64_t begin = 0; begin < x.indices.size(); begin += rows_per_batch) {
     const std::int64_t end = std::min<std::int64_t>(begin + rows_per_batch, x.indices.size());
     int count = 0;
