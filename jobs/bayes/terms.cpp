@@ -15,6 +15,11 @@ constexpr double costly = 1000;
 /// log(part / whole), where nothing out of nothing is impossible.
 double log_share(double part, double whole) { return part > 0 ? std::log(part / whole) : -HUGE_VAL; }
 
+/// Equals `count` only if that is a whole number in [0, limit).
+int whole_below(std::int64_t limit, double count) {
+  return count >= 0 && count < double(limit) ? static_cast<int>(count) : 0;
+}
+
 /// log(count + alpha). Most counts are small whole numbers, whose logarithms are looked up.
 class SmoothedLog {
  public:
@@ -24,7 +29,7 @@ class SmoothedLog {
   }
 
   double operator()(double count) const {
-    const int whole = count >= 0 && count < double(std::ssize(known_)) ? static_cast<int>(count) : 0;
+    const int whole = whole_below(std::ssize(known_), count);
     return whole == count ? known_[whole] : std::log(count + alpha_);
   }
 
@@ -123,13 +128,24 @@ void add_absences(const std::vector<Absences>& stretches, Terms& terms) {
 void set_bernoulli(const Engine& engine, const BayesModel& model, Terms& terms) {
   const std::int64_t stored = model.statistics.rows();
   const Counts counts(model);
+  const auto log_chances = [&](double count, int c) {
+    const double with = count + model.alpha;
+    const double without = double(model.class_rows[c]) - count + model.alpha;
+    return std::pair(log_share(with, with + without), log_share(without, with + without));
+  };
+  // Most features are in few rows of a class.
+  const int few = static_cast<int>(std::clamp<std::int64_t>(stored / 16, 1, 64));
+  std::vector<std::pair<double, double>> known;
+  for (int c = 0; c < terms.weights.columns(); ++c) {
+    for (int count = 0; count < few; ++count) known.push_back(log_chances(count, c));
+  }
+
   auto set_feature = [&](std::int64_t j, Absences& absences) {
     const std::span<double> weights = terms.weights[j];
-    for (int c = 0; c < std::ssize(weights); ++c) {
-      const double with = counts[j][c] + model.alpha;
-      const double without = double(model.class_rows[c]) - counts[j][c] + model.alpha;
-      weights[c] = log_share(with, with + without);
-      absences.cost[c] = log_share(without, with + without);
+    for (int c = 0; const double count : counts[j]) {
+      const int whole = whole_below(few, count);
+      std::tie(weights[c], absences.cost[c]) = whole == count ? known[c * few + whole] : log_chances(count, c);
+      ++c;
     }
     if (!absences.charge(j, j < stored ? 1 : double(model.feature_count - stored))) {
       std::ranges::transform(weights, absences.cost, weights.begin(), std::minus{});
