@@ -20,13 +20,15 @@ char* write_csv_text(char* out, std::string_view text) {
     return table;
   }();
   bool has_special = false;
-  for (const unsigned char byte : text) has_special |= is_special[byte];
+  // Most text needs no change, so it is copied while it is looked at.
+  for (char* next = out; const char byte : text) has_special |= is_special[static_cast<unsigned char>(*next++ = byte)];
   const bool is_formula = text.size() > 1 && text[0] <= '@' &&
                           std::ranges::count(std::string_view("=+-@\t\r"), text[0]) > 0 &&
                           text.find_first_not_of("0123456789.", 1) != std::string_view::npos;
   // Readers trim blanks and skip comments, unless the cell is quoted.
   const bool needs_quotes =
       text.empty() || has_special || text.front() == ' ' || text.back() == ' ' || text.front() == '#';
+  if (!needs_quotes && !is_formula) return out + text.size();
   if (needs_quotes) *out++ = '"';
   if (is_formula) *out++ = '\'';
   for (const char byte : text) {

@@ -62,6 +62,7 @@ TEST_CASE("gzip members decode wherever their input is cut") {
   // With an extra field, as bgzip writes.
   std::string extra = compress<streams::gzip_compressor>(text).insert(10, std::string("\6\0BC\2\0\0\0", 8));
   extra[3] = 4;
+  const std::string expected = text + text + text;
   const std::string packed = member + extra + compress<streams::gzip_compressor>("") + member;
 
   for (std::size_t step = 1; step < 40; ++step) {
@@ -74,7 +75,7 @@ TEST_CASE("gzip members decode wherever their input is cut") {
       }
     }
     CHECK(decompressor->is_complete());
-    CHECK(decoded.substr(0, decoded.size() - output.size()) == text + text + text);
+    CHECK(decoded.substr(0, decoded.size() - output.size()) == expected);
   }
 
   member[member.size() - 6] ^= 1;
