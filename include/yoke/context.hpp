@@ -64,6 +64,8 @@ struct Workspace {
   std::span<const std::byte> rows;
   /// Holds the elements that those rows point to. Empty if unknown.
   std::span<const std::byte> pool = {};
+  /// The index of the first row.
+  std::int64_t first = 0;
   ArrayStack arrays = {};
   /// What yoke::nearest has worked out for the next rows.
   std::shared_ptr<void> screened_ahead = nullptr;

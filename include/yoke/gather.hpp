@@ -1,6 +1,6 @@
 #pragma once
 
-// Sums over the elements of a large table that a row points to: the heart of a product with a sparse matrix.
+// Reading a table at random that is too large for the caches.
 
 #include <algorithm>
 #include <array>
@@ -51,6 +51,7 @@ template <int locality, class T>
 void prefetch_at(const T* base, std::uintptr_t index) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(base) + index * sizeof(T)), 0, locality);
+  asm volatile("");  // GCC drops a loop that only prefetches
 }
 
 /// Adds in four chains, and meanwhile starts the loads that the links far ahead, in this row or later ones, will need.
@@ -97,6 +98,22 @@ Sum sum_with_foresight(Row<Link> links, Row<T> table, std::span<const std::byte>
 }
 
 }  // namespace detail
+
+/// A hint, which changes no result and which kernels ignore: that the functor will read `table` at the indices that
+/// `indices_of(record)`, plain host code, gives for each record. They need not lie in the table. R is the type of the
+/// mapped dataset's records.
+template <class R, class Context, class Table, class IndicesOf>
+void prefetch_for_later(const Context& ctx, const Table& table, const IndicesOf& indices_of) {
+  if constexpr (Context::on_host) {
+    constexpr std::int64_t foresight = 32;
+    const detail::Workspace& block = ctx.workspace();
+    const auto at = static_cast<std::size_t>(ctx.index() - block.first + foresight);
+    if (at >= block.rows.size() / sizeof(R)) return;
+    for (const auto index : indices_of(reinterpret_cast<const R*>(block.rows.data())[at])) {
+      detail::prefetch_at<3>(table.data(), index);
+    }
+  }
+}
 
 /// The sum of `table[link]` over a row of integers, or of `table[index] * factor` over a row of such pairs or structs.
 /// The order of the additions depends on the device and the row's length alone, so devices agree within rounding.

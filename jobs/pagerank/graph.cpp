@@ -70,7 +70,7 @@ Graph<LinkOf<E>> with_links_in(Numbered<E> graph, Census census) {
     auto leave = [](auto ctx, auto from, auto /*to*/, auto edge, auto slots) {
       ctx.emit(slots[from], weight_of<E>(edge));
     };
-    auto sums = graph.placed.map_ways(leave, yoke::broadcast(slots)).reduce_to_index(vertices, yoke::sum<double>);
+    auto sums = graph.placed.map_ways(leave, slots).reduce_to_index(vertices, yoke::sum<double>);
     return places.engine().from(std::move(sums)).cache();
   };
   const bool degrees_serve = !weighted_edge<E> && graph.placed.edges.size() <= Census::most_out;
@@ -82,7 +82,7 @@ Graph<LinkOf<E>> with_links_in(Numbered<E> graph, Census census) {
   };
   graph.placed.edges = std::move(graph.placed.edges).drain();
   return {graph.ids, slots_of_ids, out_weights,
-          graph.placed.map_ways(arrive, yoke::broadcast(slots)).template group_to_index<LinkOf<E>>(vertices)};
+          graph.placed.map_ways(arrive, slots).template group_to_index<LinkOf<E>>(vertices)};
 }
 
 template <class E>

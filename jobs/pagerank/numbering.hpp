@@ -4,6 +4,7 @@
 
 #include "graph.hpp"
 #include "yoke/broadcast.hpp"
+#include "yoke/gather.hpp"
 
 namespace yoke::pagerank_parts {
 
@@ -18,18 +19,23 @@ struct PlacedEdges {
   Dataset<E> edges;
   Direction direction;
 
-  /// Maps `visit(ctx, from, to, edge, arguments...)` over each way that an edge leads between two places.
-  auto map_ways(const auto& visit, const auto&... arguments) const {
-    auto each_way = [visit](auto ctx, auto edge, auto direction, auto... more) {
+  /// Maps `visit(ctx, from, to, edge, tables...)` over each way that an edge leads between two places. A table is a
+  /// vector with an element for each place.
+  auto map_ways(const auto& visit, const auto&... tables) const {
+    auto each_way = [visit](auto ctx, auto edge, auto direction, auto... tables) {
       const auto& least = yoke::field(direction, &Direction::least);
+      [[maybe_unused]] auto places_of = [&](const auto& later) {
+        return std::array{later.source - least, later.target - least};
+      };
+      (yoke::prefetch_for_later<E>(ctx, tables, places_of), ...);
       const auto ends = ends_of<E>(edge);
-      visit(ctx, ends.first - least, ends.second - least, edge, more...);
+      visit(ctx, ends.first - least, ends.second - least, edge, tables...);
       ctx.when(yoke::field(direction, &Direction::undirected), [&] {
         ctx.when(ends.first != ends.second,
-                 [&] { visit(ctx, ends.second - least, ends.first - least, edge, more...); });
+                 [&] { visit(ctx, ends.second - least, ends.first - least, edge, tables...); });
       });
     };
-    return edges.map(each_way, yoke::broadcast(direction), arguments...);
+    return edges.map(each_way, yoke::broadcast(direction), yoke::broadcast(tables)...);
   }
 };
 

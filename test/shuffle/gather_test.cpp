@@ -48,6 +48,26 @@ TEST_CASE("a gathered sum adds what a row of any length points to") {
   require_ran_on(setup, engine);
 }
 
+TEST_CASE("a hint sees only records of the dataset, and may point anywhere") {
+  const Backend backend = GENERATE(from_range(backends()));
+  CAPTURE(backend);
+  const Engine engine(backend.options);
+  std::vector<int> indices(1000);
+  std::iota(indices.begin(), indices.end(), 0);
+  static std::atomic<int> strangers;
+  auto look_up = [](auto ctx, auto index, auto table) {
+    prefetch_for_later<int>(ctx, table, [](int later) {
+      strangers += later < 1 || later >= 900;
+      return std::array{later, -later, later << 20};
+    });
+    return table[index];
+  };
+  CHECK(engine.from(indices).slice(0, 900).transform(look_up, broadcast(indices)).collect() ==
+        std::vector(indices.begin(), indices.begin() + 900));
+  CHECK(strangers == 0);
+  require_ran_on(backend, engine);
+}
+
 TEST_CASE("a broadcast state shows every record the values from before the job") {
   const Backend backend = GENERATE(from_range(backends()));
   CAPTURE(backend);

@@ -74,7 +74,8 @@ void describe_map(Stage& stage, const Emits& emits, const Functor& functor, cons
     auto loop = [&, begin, end, first = frame.first](const auto... at) {
       NativeSink sink = emits.native(table, emitted);
       const std::int64_t row_bytes = stage.ports.front().layout.bytes;
-      Workspace workspace{{frame.rows.front() + begin * row_bytes, frame.rows.front() + end * row_bytes}, frame.pool};
+      Workspace workspace{
+          {frame.rows.front() + begin * row_bytes, frame.rows.front() + end * row_bytes}, frame.pool, first + begin};
       for (auto i = begin; i < end; ++i) functor(NativeContext<NativeSink>(&sink, first + i, &workspace), at(i)...);
       if constexpr (requires { sink.flush(); }) sink.flush();
     };
