@@ -131,7 +131,9 @@ def pagerank(threads: int, edges: str, steps: str, ids: str) -> Report:
     ranker.maxIterations = int(steps)
     scores = import_module("numpy").array(ranker.run().scores())
     highest = (-scores).argsort()[:10].tolist()
-    return {"highest": [str(table["t"][int((ends[1] == vertex).argmax())] if ids == "text" else vertex) for vertex in highest]}
+    if ids == "text":
+        highest = [table["t"][int((ends[1] == vertex).argmax())] for vertex in highest]
+    return {"highest": list(map(str, highest))}
 
 
 def read_libsvm(path: str, features: int | None = None) -> tuple[Any, Any]:
