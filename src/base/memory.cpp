@@ -9,14 +9,15 @@
 #include <new>
 
 #include "base/arithmetic.hpp"
+#include "base/blocks.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke {
 namespace {
 
-constexpr std::int64_t huge_page = 2 << 20;
-/// Below this, the allocator's reuse of freed blocks saves more than huge pages would.
-constexpr std::int64_t least_mapped = 4 * huge_page;
+constexpr std::int64_t least_mapped = most_block_bytes;
+
+bool is_block(std::size_t bytes) { return bytes >= least_block_bytes && bytes < least_mapped; }
 
 std::align_val_t alignment_for(std::size_t bytes) {
   return std::align_val_t{bytes >= least_mapped ? std::size_t{huge_page} : 128};
@@ -38,12 +39,16 @@ void lengthen(int file, std::int64_t bytes) {
 }  // namespace
 
 void* detail::allocate_pages(std::size_t bytes) {
+  if (is_block(bytes)) return take_block(static_cast<std::int64_t>(bytes));
   void* memory = ::operator new(bytes, alignment_for(bytes));
   if (bytes >= least_mapped) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
 }
 
-void detail::free_pages(void* memory, std::size_t bytes) { ::operator delete(memory, alignment_for(bytes)); }
+void detail::free_pages(void* memory, std::size_t bytes) {
+  if (is_block(bytes)) return give_block(static_cast<std::byte*>(memory), static_cast<std::int64_t>(bytes));
+  ::operator delete(memory, alignment_for(bytes));
+}
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
   return {static_cast<std::byte*>(detail::allocate_pages(bytes)),
@@ -53,6 +58,8 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes) {
 void GrowingBytes::Held::free() const {
   if (is_mapped) {
     munmap(data, capacity);
+  } else if (capacity >= least_block_bytes) {
+    give_block(data, capacity);
   } else {
     std::free(data);
   }
@@ -63,10 +70,18 @@ void GrowingBytes::reserve(std::int64_t bytes) {
   if (has_room(bytes)) return;
   const std::int64_t needed = held_.size + bytes;
   const bool to_file = held_.file >= 0 || (backing_ != nullptr && needed > backing_->above_bytes);
-  const bool to_mapping = to_file || needed >= least_mapped;
-  const std::int64_t capacity = round_up(std::max(needed, 2 * held_.capacity), to_mapping ? huge_page : 64);
-  if (!to_mapping) {
+  const std::int64_t wanted = std::max(needed, 2 * held_.capacity);
+  const bool to_mapping = to_file || wanted > most_block_bytes;
+  const std::int64_t capacity = to_mapping                    ? round_up(wanted, huge_page)
+                                : wanted >= least_block_bytes ? block_capacity(wanted)
+                                                              : round_up(wanted, 64);
+  if (!to_mapping && capacity < least_block_bytes) {
     held_.data = checked(std::realloc(held_.data, capacity));
+  } else if (!to_mapping) {
+    std::byte* block = take_block(capacity);
+    std::copy_n(held_.data, held_.size, block);
+    held_.free();
+    held_.data = block;
   } else if (held_.is_mapped && to_file == (held_.file >= 0)) {
     if (to_file) lengthen(held_.file, capacity);
     held_.data = checked(mremap(held_.data, held_.capacity, capacity, MREMAP_MAYMOVE));

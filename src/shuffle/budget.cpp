@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/blocks.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke {
@@ -69,7 +70,9 @@ std::int64_t Budget::in_flight_bytes() const {
 }
 
 void Budget::trim() const {
-  if (spilled_bytes > 0) malloc_trim(0);
+  if (spilled_bytes == 0) return;
+  free_idle_blocks();
+  malloc_trim(0);
 }
 
 int Budget::open_spill_file() const {
