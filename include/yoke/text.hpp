@@ -9,6 +9,9 @@
 namespace yoke {
 namespace detail {
 
+/// How many positions may be written after the last that counts.
+inline constexpr int marks_overrun = 16;
+
 /// Writes the positions at which `text` turns from white space to a word or back, and returns how many there are.
 int word_edges(Text text, bool starts_in_word, int* edges);
 
@@ -25,17 +28,19 @@ template <class Context, class View, class Visit>
 void for_each_word(const Context& ctx, const View& text, const Visit& visit) {
   if constexpr (Context::on_host) {
     constexpr int window = 2048;
-    std::array<int, window> edges;
-    int start = -1;
-    for (int at = 0; at < text.size(); at += std::min(window, text.size() - at)) {
-      const int count =
-          detail::word_edges({text.data() + at, std::min(window, text.size() - at)}, start >= 0, edges.data());
-      for (int i = 0; i < count; ++i) {
-        if (start < 0) start = at + edges[i++];
-        if (i < count) visit(text.slice(std::exchange(start, -1), at + edges[i]));
-      }
+    // The first is the start of a word that began in an earlier window.
+    std::array<int, 1 + window + 1 + detail::marks_overrun> edges;
+    bool is_in_word = false;
+    for (int at = 0, size = 0; at < text.size(); at += size) {
+      size = std::min(window, text.size() - at);
+      int* end = edges.data() + int{is_in_word};
+      end += detail::word_edges({text.data() + at, size}, is_in_word, end);
+      if (at + size == text.size()) *end++ = size;
+      const int* edge = edges.data();
+      for (; end - edge >= 2; edge += 2) visit(text.slice(at + edge[0], at + edge[1]));
+      is_in_word = edge != end;
+      if (is_in_word) edges[0] = *edge - size;
     }
-    if (start >= 0) visit(text.slice(start, text.size()));
   } else {
     auto start = ctx.var(0);
     for (auto i : ctx.range(text.size() + 1)) {

@@ -8,7 +8,6 @@
 #include <hwy/highway.h>
 
 #include "yoke/distance.hpp"
-#include "yoke/text.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace yoke::detail {
@@ -72,36 +71,6 @@ void add_scaled_dd(double* sums, double factor, const double* row, int size) {
   for (; j < size; ++j) sums[j] += factor * row[j];
 }
 
-/// A bit for each of 64 bytes that is white space.
-HWY_INLINE std::uint64_t space_bits(const std::uint8_t* bytes) {
-  const hn::CappedTag<std::uint8_t, 64> d;
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
-    const auto some = hn::LoadU(d, bytes + i);
-    const auto is_control = hn::Lt(hn::Sub(some, hn::Set(d, '\t')), hn::Set(d, '\r' - '\t' + 1));
-    std::uint64_t part = 0;
-    hn::StoreMaskBits(d, hn::Or(is_control, hn::Eq(some, hn::Set(d, ' '))), reinterpret_cast<std::uint8_t*>(&part));
-    bits |= part << i;
-  }
-  return bits;
-}
-
-int find_word_edges(Text text, bool starts_in_word, int* edges) {
-  int count = 0;
-  std::uint64_t space_before = starts_in_word ? 0 : 1;
-  for (int at = 0; at < text.size(); at += 64) {
-    const int size = std::min(64, text.size() - at);
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data() + at);
-    std::array<std::uint8_t, 64> tail{};
-    if (size < 64) bytes = std::copy_n(bytes, size, tail.data()) - size;
-    const std::uint64_t spaces = space_bits(bytes);
-    std::uint64_t turns = (spaces ^ (spaces << 1 | space_before)) & (~std::uint64_t{0} >> (64 - size));
-    for (; turns != 0; turns &= turns - 1) edges[count++] = at + std::countr_zero(turns);
-    space_before = spaces >> 63;
-  }
-  return count;
-}
-
 }  // namespace HWY_NAMESPACE
 }  // namespace yoke::detail
 HWY_AFTER_NAMESPACE();
@@ -118,11 +87,6 @@ HWY_EXPORT(distance_dd);
 HWY_EXPORT(add_df);
 HWY_EXPORT(add_dd);
 HWY_EXPORT(add_scaled_dd);
-HWY_EXPORT(find_word_edges);
-
-int word_edges(Text text, bool starts_in_word, int* edges) {
-  return HWY_DYNAMIC_DISPATCH(find_word_edges)(text, starts_in_word, edges);
-}
 
 float simd_dot(const float* a, const float* b, int size) { return HWY_DYNAMIC_DISPATCH(dot_ff)(a, b, size); }
 double simd_dot(const float* a, const double* b, int size) { return HWY_DYNAMIC_DISPATCH(dot_fd)(a, b, size); }

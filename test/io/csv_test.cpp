@@ -49,6 +49,39 @@ TEST_CASE("records read the same however they were saved") {
   CHECK(sales_in(text) == Strings{"Ann Lee|1004.5|2", "Bo|-3|none"});
 }
 
+TEST_CASE("plain rows and others may follow each other in any way") {
+  struct Mixed {
+    Text name;
+    float share;
+    int count;
+    std::uint64_t id;
+  };
+  // As each is written, and as it is read.
+  const std::vector<std::pair<std::string, std::string>> names{
+      {"Ann", "Ann"},           {" Bo Li ", "Bo Li"}, {"\"a,b\"", "a,b"},   {"\"a\"\"b\"", "a\"b"}, {"", ""},
+      {"5\" nail", "5\" nail"}, {" \"c\" ", "c"},     {"\"d\ne\"", "d\ne"}, {"\"\"", ""},           {"name", "name"}};
+  const Strings line_ends{
+      "\n", "\n", "\r\n", "\r", "\n,,,,\n", "\nname,note,share,count,id\n", ",\n", "\n\xEF\xBB\xBF"};
+  std::mt19937 random(3);
+  std::string text = "name,note,share,count,id\n";
+  Strings expected;
+  for (int i = 0; i < 5000; ++i) {
+    const auto& [written, name] = names[i > 20 && random() % 3 == 0 ? random() % names.size() : 0];
+    const std::string note(i % 1000 == 999 ? 9000 : random() % 9, 'n');
+    const int count = static_cast<int>(random()) >> random() % 32;
+    const std::uint64_t id = random_bits(1, i) >> random() % 64;
+    text += fmt::format("{},{},{}.25,{},{}{}", written, note, i, count, id,
+                        line_ends[i > 20 && i < 4999 ? random() % line_ends.size() : 0]);
+    expected.push_back(fmt::format("{}|{}.25|{}|{}", name, i, count, id));
+  }
+  const PieceSize size(GENERATE(3000, 1 << 20));
+  const TempDir folder;
+  const auto rows = read_csv<Mixed>(host_engine(), {folder.write("data", text)}, {"name", "share", "count", "id"});
+  CHECK(drain(rows, [](const Mixed& row) {
+          return fmt::format("{}|{}|{}|{}", string_of(row.name), row.share, row.count, row.id);
+        }) == expected);
+}
+
 TEST_CASE("columns are bound by number, with a header or without") {
   CHECK(sales_in("1.5,a,2\n3,b,4\n", {"2", "1", "3"}) == Strings{"a|1.5|2", "b|3|4"});
   CHECK(sales_in("x;y;z\n1,5;a;2\n", {"2", "1", "3"}) == Strings{"a|1.5|2"});
