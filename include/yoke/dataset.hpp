@@ -111,8 +111,8 @@ class Dataset {
   /// it may return. Records with equal keys keep their order.
   template <class Key>
   Dataset top(std::int64_t count, const Key& key) const {
-    auto encode = [&](const std::byte* row, std::string& bytes) { detail::encode_order(key(value_at(row)), bytes); };
-    return {runtime_, sort_source(*runtime_, source_, encode, count)};
+    auto encode = [&](const std::byte* row, GrowingBytes& bytes) { detail::encode_order(key(value_at(row)), bytes); };
+    return {runtime_, sort_source(*runtime_, source_, detail::key_encoder(source_->layout().bytes, encode), count)};
   }
   /// All records in that order.
   template <class Key>
@@ -132,7 +132,17 @@ class Dataset {
     };
     const Dataset sorted = sort_by(checked_part);
     std::vector<std::int64_t> sizes(parts);
-    sorted.for_each([&](const Value& record) { ++sizes[checked_part(record)]; });
+    sorted.for_each_run([&](const auto& for_records) {
+      std::vector<KeyValue<std::int64_t, std::int64_t>> counts;
+      for_records([&](const Value& record) {
+        const std::int64_t index = checked_part(record);
+        if (counts.empty() || counts.back().key != index) counts.push_back({index, 0});
+        ++counts.back().value;
+      });
+      return [&sizes, counts] {
+        for (const auto& [index, count] : counts) sizes[index] += count;
+      };
+    });
     std::vector<Dataset> datasets;
     for (std::int64_t first = 0; const std::int64_t size : sizes) {
       datasets.push_back(sorted.slice(std::exchange(first, first + size), size));

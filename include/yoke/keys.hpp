@@ -49,26 +49,52 @@ auto bits_of(const N& number) {
   }
 }
 
-/// The `piece`-th 8 bytes of `text`, padded with zeros. A load that stays within a page cannot fault, and masking one
-/// costs far less than a branch on the length.
+/// A mask for so many bytes of a word, from -8 to 16.
+inline std::uint64_t first_bytes(int size) {
+  static constexpr std::array<std::int64_t, 4> ones_then_zeros{-1, -1, 0, 0};
+  std::uint64_t mask = 0;
+  std::memcpy(&mask, reinterpret_cast<const char*>(ones_then_zeros.data() + 2) - size, sizeof mask);
+  return mask;
+}
+
+/// The `size` bytes from `first` on, which are at most `8 * pieces`, padded with zeros. `first` points into text that
+/// is not empty, or to its end. A load that stays within a page cannot fault, and masking one costs far less than a
+/// branch on the length.
+template <int pieces>
 #ifdef __SANITIZE_ADDRESS__
 [[gnu::no_sanitize("address")]]
 #endif
-inline std::uint64_t
-piece_of(Text text, int piece) {
-  static constexpr std::array<std::uint64_t, 9> masks{
-      0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, 0xffffffffffffffff};
-  const int at = std::min(8 * piece, text.size() - 1);
-  const char* first = text.data() + std::max(at, 0);
+std::array<std::uint64_t, pieces>
+padded_pieces(const char* first, int size) {
   asm("" : "+r"(first));  // hides the size of the object from the optimiser
-  const int size = std::clamp(text.size() - 8 * piece, 0, 8);
-  std::uint64_t bytes = 0;
-  if (at < 0 || reinterpret_cast<std::uintptr_t>(first) % 4096 > 4088) [[unlikely]] {
-    for (int i = 0; i < size; ++i) bytes |= std::uint64_t{static_cast<unsigned char>(first[i])} << (8 * i);
-    return bytes;
+  std::array<char, 8 * pieces> copy;
+  // The end of text may be the start of a page that is not there.
+  if ((reinterpret_cast<std::uintptr_t>(first) - 1) % 4096 >= 4096 - 8 * pieces) [[unlikely]] {
+    copy = {};
+    std::copy_n(first, size, copy.data());
+    first = copy.data();
   }
-  __builtin_memcpy(&bytes, first, 8);
-  return bytes & masks[size];
+  std::array<std::uint64_t, pieces> loaded{};
+#pragma GCC unroll 2
+  for (int i = 0; i < pieces; ++i) {
+    std::uint64_t bytes = 0;
+    __builtin_memcpy(&bytes, first + 8 * i, 8);
+    loaded[i] = bytes & first_bytes(size - 8 * i);
+  }
+  return loaded;
+}
+
+/// The `piece`-th 8 bytes of `text`, padded with zeros. Only the first two may lie beyond it.
+inline std::uint64_t piece_of(Text text, int piece) {
+  if (std::uint64_t bytes = 0; piece >= 2) {
+    const int at = std::min(8 * piece, text.size() - 8);
+    std::memcpy(&bytes, text.data() + at, 8);
+    return bytes >> 8 * (8 * piece - at);
+  }
+  if (text.size() == 0) [[unlikely]]
+    return 0;
+  const int at = std::min(8 * piece, text.size());
+  return padded_pieces<1>(text.data() + at, std::min(text.size() - at, 8))[0];
 }
 
 inline ir::Value<std::uint64_t> piece_of(const ir::Span<char>& text, const ir::Value<int>& piece) {
@@ -102,11 +128,18 @@ void for_each_piece(const View& row, const Wanted& wanted, const Visit& visit) {
   }
 }
 
+inline constexpr std::uint64_t hash_seed = 0x243f6a8885a308d3;
+
+template <class Hash, class Size>
+void absorb_size(Hash& hash, const Size& size) {
+  hash += yoke::cast<std::uint64_t>(size) << 56 ^ yoke::cast<std::uint64_t>(size);
+}
+
 template <class Hash, class K>
 void absorb(Hash& hash, const K& key) {
   ir::for_each_leaf(key, key, [&]<class Leaf>(const Leaf& leaf, const auto& /*same*/) {
     if constexpr (ir::View<Leaf>) {
-      hash += yoke::cast<std::uint64_t>(leaf.size()) << 56 ^ yoke::cast<std::uint64_t>(leaf.size());
+      detail::absorb_size(hash, leaf.size());
       detail::for_each_piece(leaf, true, [&](const auto& i) { detail::absorb(hash, detail::piece_of(leaf, i)); });
     } else {
       hash = (hash ^ detail::bits_of(leaf)) * std::uint64_t{0x9e3779b97f4a7c15};
@@ -115,15 +148,20 @@ void absorb(Hash& hash, const K& key) {
   });
 }
 
+template <class Hash>
+auto finish_hash(Hash& hash) {
+  hash *= std::uint64_t{0xd6e8feb86659fd93};
+  return hash ^ (hash >> 32);
+}
+
 }  // namespace detail
 
 /// 64 well-mixed bits. Not meant to withstand keys that were chosen to collide.
 template <class K>
 auto hash(const K& key) {
-  detail::Variable<ir::is_traced<K>, std::uint64_t> hash = std::uint64_t{0x243f6a8885a308d3};
+  detail::Variable<ir::is_traced<K>, std::uint64_t> hash = detail::hash_seed;
   detail::absorb(hash, key);
-  hash *= std::uint64_t{0xd6e8feb86659fd93};
-  return hash ^ (hash >> 32);
+  return detail::finish_hash(hash);
 }
 
 /// Whether two keys of one shape are equal, as in `yoke::equal(word, "the")`. A NaN equals itself.

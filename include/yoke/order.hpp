@@ -5,10 +5,11 @@
 
 #include <bit>
 #include <concepts>
-#include <string>
+#include <cstring>
 #include <string_view>
 
 #include "yoke/keys.hpp"
+#include "yoke/records.hpp"
 
 namespace yoke {
 
@@ -26,39 +27,51 @@ Descending<T> descending(T key) {
 namespace detail {
 
 template <ir::Scalar T>
-void encode_number(T number, std::string& bytes) {
+void encode_number(T number, GrowingBytes& bytes, bool is_reversed) {
   constexpr std::uint64_t sign = std::uint64_t{1} << (8 * sizeof(T) - 1);
   std::uint64_t bits = bits_of(number);
   if constexpr (std::is_floating_point_v<T>) {
-    bits = number < 0 ? ~bits : bits | sign;
+    bits = (bits | sign) ^ (-std::uint64_t{number < 0});
   } else if constexpr (std::is_signed_v<T>) {
     bits ^= sign;
   }
-  bits = __builtin_bswap64(bits << (64 - 8 * sizeof(T)));
-  bytes.append(reinterpret_cast<const char*>(&bits), sizeof(T));
+  bits = __builtin_bswap64((is_reversed ? ~bits : bits) << (64 - 8 * sizeof(T)));
+  std::memcpy(bytes.extend(sizeof(T)), &bits, sizeof(T));
 }
 
-void encode_text(std::string_view text, std::string& bytes);
+void encode_text(std::string_view text, GrowingBytes& bytes, bool is_reversed);
 
 /// Appends bytes that compare as the key does. No key's bytes begin with those of another of its type.
 template <class K>
-void encode_order(const K& key, std::string& bytes) {
+void encode_order(const K& key, GrowingBytes& bytes, bool is_reversed = false) {
   if constexpr (std::is_enum_v<K>) {
-    encode_number(static_cast<std::underlying_type_t<K>>(key), bytes);
+    encode_number(static_cast<std::underlying_type_t<K>>(key), bytes, is_reversed);
   } else if constexpr (ir::Scalar<K>) {
-    encode_number(key, bytes);
+    encode_number(key, bytes, is_reversed);
   } else if constexpr (std::convertible_to<K, std::string_view>) {
-    encode_text(key, bytes);
+    encode_text(key, bytes, is_reversed);
   } else if constexpr (requires { key.reversed; }) {
-    const std::size_t start = bytes.size();
-    detail::encode_order(key.reversed, bytes);
-    for (char& byte : std::span(bytes).subspan(start)) byte = static_cast<char>(~byte);
+    detail::encode_order(key.reversed, bytes, !is_reversed);
   } else if constexpr (ir::View<K>) {
-    for (const auto& element : key) detail::encode_order(element, bytes += '\1');
-    bytes += '\0';
+    for (const auto& element : key) detail::encode_order(std::tuple(true, element), bytes, is_reversed);
+    encode_number(false, bytes, is_reversed);
   } else {
-    std::apply([&](const auto&... member) { (detail::encode_order(member, bytes), ...); }, ir::members(key));
+    std::apply([&](const auto&... member) { (detail::encode_order(member, bytes, is_reversed), ...); },
+               ir::members(key));
   }
+}
+
+/// The yoke::EncodeKey that calls `encode(row, bytes)` for each row.
+template <class Encode>
+auto key_encoder(std::int64_t row_bytes, const Encode& encode) {
+  return [row_bytes, &encode](const Records& records, GrowingBytes& bytes, std::int64_t* ends) {
+    const std::byte* row = records.rows.get();
+    for (const auto* last = ends + records.count; ends != last; row += row_bytes) {
+      __builtin_prefetch(row + 2048);
+      encode(row, bytes);
+      *ends++ = bytes.size();
+    }
+  };
 }
 
 }  // namespace detail

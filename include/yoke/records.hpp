@@ -77,6 +77,11 @@ inline void copy_bytes(const void* from, std::size_t bytes, void* to) {
     for (const std::size_t at : {std::size_t{0}, bytes / 2 - 2, bytes - 4}) {
       std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, 4);
     }
+  } else if (bytes >= 16 && bytes <= 64) {
+    for (const std::size_t at : {0, 16, 32, 48}) {
+      const std::size_t within = std::min(at, bytes - 16);
+      std::memcpy(static_cast<char*>(to) + within, static_cast<const char*>(from) + within, 16);
+    }
   } else if (bytes > 0) {
     std::memcpy(to, from, bytes);
   }
@@ -102,12 +107,20 @@ class RecordBuffer {
     if constexpr (ir::view_depth<R> > 0) {
       if (const std::int64_t bytes = pooled_bytes(record); !pool_.has_room(bytes)) reserve_pool(bytes);
     }
-    std::byte* added = rows_.extend(layout_->bytes);
-    ++count_;
+    std::byte* added = extend(1);
     R* copy = new (added) R(record);
     if constexpr (ir::view_depth<R> > 0) copy_elements(*copy);
     return added;
   }
+
+  /// Adds `count` rows for the caller to fill, and returns the first.
+  std::byte* extend(std::int64_t count) {
+    std::byte* added = rows_.extend(count * layout_->bytes);
+    count_ += count;
+    return added;
+  }
+  /// The same for the pool, aligned to 8 bytes. Call it before adding the rows that will point there.
+  std::byte* extend_pool(std::int64_t bytes);
 
   /// Adds `count` rows of the buffer's layout.
   void add_rows(const std::byte* rows, std::int64_t count);
@@ -145,7 +158,6 @@ class RecordBuffer {
       }
     });
   }
-  void copy_elements(const Layout& layout, std::byte* rows, std::int64_t count);
 
   std::byte* claim(std::int64_t count, std::int64_t element_bytes) {
     if (element_bytes > 1) pool_.extend(-pool_.size() & 7);

@@ -75,7 +75,9 @@ struct Keyed {
   Layout result;
   std::function<void(const Records& rows, std::uint64_t* hashes)> hash = {};
   std::function<void(const Records& rows, detail::KeyTable& table)> merge = {};
-  std::function<void(std::byte* row, RecordBuffer& results)> finish = {};
+  /// Adds the results of the table's rows in the given order.
+  std::function<void(const detail::KeyTable& table, std::span<const std::uint32_t> order, RecordBuffer& results)>
+      finish = {};
 };
 
 struct Stage {
@@ -92,8 +94,8 @@ struct Stage {
   std::optional<Keyed> keyed = {};
 
   /// Native code. `map` runs the frame's records [begin, end); the others act on keys [begin, end).
-  std::function<void(const Frame&, std::int64_t begin, std::int64_t end, std::byte* table, detail::KeyTable& emitted)>
-      map = {};
+  std::function<void(const Frame&, std::int64_t begin, std::int64_t end, std::byte* table, RecordBuffer& emitted)> map =
+      {};
   std::function<void(std::byte* table, std::int64_t begin, std::int64_t end)> clear = [](auto...) {};
   std::function<void(std::byte* table, std::byte* other, std::int64_t begin, std::int64_t end)> merge = [](auto...) {};
 
@@ -139,9 +141,12 @@ SourcePointer slice_source(const SourcePointer& source, std::int64_t first, std:
 
 SourcePointer gather_source(const SourcePointer& source, const SourcePointer& indices);
 
-/// Appends the bytes of a record's sort key.
-using EncodeKey = std::function<void(const std::byte* record, std::string& bytes)>;
+/// Appends the bytes of each record's sort key, and notes where they end.
+using EncodeKey = std::function<void(const Records& records, GrowingBytes& bytes, std::int64_t* ends)>;
 /// The first `limit` records in a stable order.
 SourcePointer sort_source(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit);
+/// Scans them instead of storing them. No run is empty, and each owns its memory.
+void scan_sorted(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit,
+                 const Prepare& prepare);
 
 }  // namespace yoke

@@ -5,12 +5,19 @@
 
 namespace yoke::detail {
 
-void encode_text(std::string_view text, std::string& bytes) {
+// A zero byte is followed by 255, and the text by two zeros.
+void encode_text(std::string_view text, GrowingBytes& bytes, bool is_reversed) {
+  const std::int64_t start = bytes.size();
   for (std::size_t zero = text.find('\0'); zero != std::string_view::npos; zero = text.find('\0')) {
-    bytes.append(text.substr(0, zero + 1)) += '\xff';
+    std::memcpy(bytes.extend(static_cast<std::int64_t>(zero) + 1), text.data(), zero + 1);
+    *bytes.extend(1) = std::byte{255};
     text.remove_prefix(zero + 1);
   }
-  bytes.append(text).append(2, '\0');
+  std::byte* rest = bytes.extend(std::ssize(text) + 2);
+  copy_bytes(text.data(), text.size(), rest);
+  std::memset(rest + text.size(), 0, 2);
+  if (!is_reversed) return;
+  for (std::byte& byte : std::span(bytes.data(), bytes.size()).subspan(start)) byte = ~byte;
 }
 
 char* write_csv_text(char* out, std::string_view text) {

@@ -14,6 +14,9 @@ namespace yoke {
 struct RawView {
   std::byte* data;
   int size;
+
+  /// Whether these bytes are no view, but the short text of a detail::StoredKey.
+  bool is_inline() const { return size < 0; }
 };
 
 inline RawView view_at(const std::byte* record, const Layout::View& view) {
@@ -22,8 +25,15 @@ inline RawView view_at(const std::byte* record, const Layout::View& view) {
   return raw;
 }
 
-/// The bytes of the elements that the views of `count` records point to, with `padding` more for each view.
-std::int64_t pooled_bytes(const Layout& layout, const std::byte* rows, std::int64_t count, int padding = 0);
+/// The bytes of the elements that the views of `count` records point to.
+std::int64_t pooled_bytes(const Layout& layout, const std::byte* rows, std::int64_t count);
+/// The same, with the padding that `pack_views` puts between them.
+std::int64_t packed_bytes(const Layout& layout, const std::byte* rows, std::int64_t count);
+/// Copies those elements to `pool`, which is aligned to 8 bytes, and points the views there.
+void pack_views(const Layout& layout, std::byte* rows, std::int64_t count, std::byte* pool);
+/// The same into a new pool, which the result owns.
+Records with_own_pool(const Layout& layout, const std::shared_ptr<std::byte>& rows, std::int64_t count,
+                      const FileBacking* backing = nullptr);
 
 /// Adjusts the views of `count` records to a pool that has moved by `distance` bytes.
 void rebase(const Layout& layout, std::byte* rows, std::int64_t count, std::intptr_t distance);
@@ -33,7 +43,7 @@ inline std::intptr_t address_of(const std::byte* memory) { return reinterpret_ca
 /// Calls `use(bytes)`, with a constant where the size is a common one, so that copies of that size are inlined.
 template <std::int64_t common = 4, class Use>
 void with_size(std::int64_t bytes, Use use) {
-  if constexpr (common > 32) {
+  if constexpr (common > 64) {
     use(bytes);
   } else if (bytes == common) {
     use(std::integral_constant<std::int64_t, common>());

@@ -5,7 +5,6 @@
 #include <fstream>
 
 #include "device/device.hpp"
-#include "yoke/detail/key_table.hpp"
 #include "yoke/stopwatch.hpp"
 
 namespace yoke {
@@ -27,9 +26,9 @@ void map_block(const Stage& stage, Split& split, std::int64_t block) {
   alignas(64) std::byte apart[1024];
   const bool is_small = stage.table_bytes() <= std::ssize(apart);
   stage.clear(is_small ? apart : table, 0, stage.keys);
-  detail::KeyTable emitted(stage.emitted ? *stage.emitted : stage.slot, detail::keys_indexed_per_block);
+  RecordBuffer emitted(stage.emitted ? *stage.emitted : stage.slot);
   stage.map(split.frame, begin, end, is_small ? apart : table, emitted);
-  if (stage.emitted) split.emitted[block] = emitted.rows.release();
+  if (stage.emitted) split.emitted[block] = emitted.release();
   if (is_small) std::copy_n(apart, stage.table_bytes(), table);
 }
 

@@ -127,7 +127,7 @@ class OpenClMapper final : public Mapper {
     if (auto found = device_.resident().find(source, piece.whole->frame); found || !piece.recurs) return found;
 
     const std::int64_t row_bytes = round_up(whole.count, grain(layout) > 0 ? tile_records : 1) * layout.bytes;
-    const std::int64_t pool_bytes = pooled_bytes(layout, whole.rows.get(), whole.count, 8);
+    const std::int64_t pool_bytes = packed_bytes(layout, whole.rows.get(), whole.count);
     if (std::max(row_bytes, pool_bytes) > device_.largest_buffer()) return {};
     try {
       return device_.resident().add(source, piece.whole->frame, row_bytes + pool_bytes,

@@ -1,7 +1,6 @@
 #include "device/regions.hpp"
 
 #include "base/views.hpp"
-#include "yoke/detail/key_table.hpp"
 
 namespace yoke {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "base/views.hpp"
 #include "yoke/detail/key_table.hpp"
@@ -64,25 +65,31 @@ Records by_dense_key(const Layout& layout, const Records& pairs) {
   return sorted.release();
 }
 
-/// All that a split emitted. Devices combine over different runs of records, so equal keys are merged first; and some
-/// sort by dense keys.
+/// Devices combine over different runs of records, so only the results can be compared.
+Records keyed_results(const Keyed& keyed, const Layout& layout, const Split& split) {
+  detail::KeyTable table(layout);
+  for (const Records& records : split.emitted) keyed.merge(records, table);
+  std::vector<std::uint32_t> order(table.rows.count());
+  std::iota(order.begin(), order.end(), 0);
+  RecordBuffer results(keyed.result);
+  keyed.finish(table, order, results);
+  return results.release();
+}
+
+/// All that a split emitted. Some devices sort by dense keys.
 Records all_emitted(const Stage& stage, const Layout& layout, const Split& split) {
-  detail::KeyTable all(layout);
-  for (const Records& records : split.emitted) {
-    if (stage.keyed) {
-      stage.keyed->merge(records, all);
-    } else {
-      all.rows.add_rows(records.rows.get(), records.count);
-    }
-  }
-  return stage.emits_indexed() ? by_dense_key(layout, all.rows.view()) : all.rows.release();
+  if (stage.keyed) return keyed_results(*stage.keyed, layout, split);
+  RecordBuffer all(layout);
+  for (const Records& records : split.emitted) all.add_rows(records.rows.get(), records.count);
+  return stage.emits_indexed() ? by_dense_key(layout, all.view()) : all.release();
 }
 
 bool same_output(const Stage& stage, const Split& a, const Split& b) {
   if (!stage.emitted) return same_rows(stage.slot, a.tables.get(), b.tables.get(), stage.keys);
   const Records left = all_emitted(stage, *stage.emitted, a);
   const Records right = all_emitted(stage, *stage.emitted, b);
-  return left.count == right.count && same_rows(*stage.emitted, left.rows.get(), right.rows.get(), left.count);
+  const Layout& layout = stage.keyed ? stage.keyed->result : *stage.emitted;
+  return left.count == right.count && same_rows(layout, left.rows.get(), right.rows.get(), left.count);
 }
 
 /// The place and length of the split's longest record.

@@ -60,7 +60,7 @@ class StoreSink final : public Sink {
       split.emitted = {{{std::shared_ptr<void>(), split.frame.rows[port_]}, split.frame.count}};
     }
     return [this, &split] {
-      for (const Records& records : split.emitted) collector_.add_all(records);
+      for (const Records& records : split.emitted) collector_.adopt(records);
     };
   }
 
@@ -89,7 +89,7 @@ class ShuffleSink final : public Sink {
   SourcePointer finish() {
     shuffle_.finish([&, stop = detail::stop_token_of_thread()](const Records& records) {
       throw_if_cancelled(stop);
-      collector_.add_all(records);
+      collector_.adopt(records);
     });
     return collector_.finish();
   }
@@ -182,15 +182,29 @@ SourcePointer cache_source(Runtime& runtime, const SourcePointer& source) {
   if (source->in_memory())
     return std::make_shared<MemorySource>(source->layout(), source->read(0, source->size()), true);
   Collector collector(runtime.budget(), source->layout());
-  scan(runtime, source, [&](const Records& records) { return [&collector, records] { collector.add_all(records); }; });
+  scan(runtime, source, [&](const Records& records) { return [&collector, records] { collector.adopt(records); }; });
   return runtime.arenas().execute([&] { return collector.finish(); });
 }
 
-SourcePointer sort_source(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit) {
-  Sorter sorter(runtime.budget(), source->layout(), encode, limit);
-  scan(runtime, source, [&](const Records& records) { return [&sorter, records] { sorter.add(records); }; });
+void scan_sorted(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit,
+                 const Prepare& prepare) {
+  Sorter sorter(runtime.budget(), *source, encode, limit);
+  scan(runtime, source,
+       [&](const Records& records) { return [&sorter, prepared = sorter.prepare(records)] { sorter.add(prepared); }; });
   const Timed timed(runtime.recorder(), Profile::Activity::Finish, -1);
-  return runtime.arenas().execute([&] { return sorter.finish(); });
+  runtime.arenas().execute([&] {
+    sorter.finish([&, stop = detail::stop_token_of_thread()](const Records& records) {
+      throw_if_cancelled(stop);
+      return prepare(records);
+    });
+  });
+}
+
+SourcePointer sort_source(Runtime& runtime, const SourcePointer& source, const EncodeKey& encode, std::int64_t limit) {
+  Collector sorted(runtime.budget(), source->layout());
+  scan_sorted(runtime, source, encode, limit,
+              [&](const Records& records) { return [&sorted, records] { sorted.adopt(records); }; });
+  return runtime.arenas().execute([&] { return sorted.finish(); });
 }
 
 }  // namespace yoke

@@ -18,10 +18,17 @@ std::int64_t mean_bytes(const Port& port) {
          (port.source ? port.source->pool_bytes() / std::max<std::int64_t>(port.source->size(), 1) : 0);
 }
 
+/// More records together combine better, and fill the shuffle's partitions in longer runs. Text and rows of any length
+/// may emit too much for that.
+bool wants_long_runs(const Stage& stage) { return stage.keyed && stage.source().layout().views.empty(); }
+
 std::int64_t block_records(const Stage& stage, std::int64_t record_bytes) {
   const std::int64_t size = stage.source().size();
+  const std::int64_t most = std::min(power_of_two_below(mib / record_bytes), most_block);
   const std::int64_t balanced =
-      std::min({power_of_two_above(size / 256), power_of_two_below(mib / record_bytes), most_block});
+      wants_long_runs(stage)
+          ? std::min(power_of_two_above(std::max(size / 64, std::min<std::int64_t>(size / 16, 1024))), 2 * most)
+          : std::min(power_of_two_above(size / 256), most);
   // Clearing and merging a large table must cost little beside mapping the block, yet leave blocks for several threads.
   const std::int64_t table_bytes = std::max<std::int64_t>(stage.table_bytes(), 1);
   // A block is loaded whole, which sets a limit.
@@ -60,7 +67,10 @@ Plan plan_job(const Stage& stage, const EngineOptions& options, const Budget& bu
 
   // Powers of two let different jobs on one dataset find the same splits resident on a device.
   const std::int64_t block_bytes = 1 + block * transient_bytes + stage.table_bytes();
-  const std::int64_t split_bytes = std::min(room / (threads + 2), (transient_bytes > 0 ? 8 : 64) * mib);
+  const std::int64_t split_bytes = std::min(room / (threads + 2), (transient_bytes == 0     ? 64
+                                                                   : wants_long_runs(stage) ? 16
+                                                                                            : 8) *
+                                                                      mib);
   const std::int64_t wanted =
       std::max(power_of_two_above(stage.source().size() / 8) / block, power_of_two_above(threads));
   std::int64_t blocks = std::min(

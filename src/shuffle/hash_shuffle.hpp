@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/blocks.hpp"
 #include "shuffle/partitions.hpp"
 #include "yoke/detail/key_table.hpp"
 #include "yoke/stage.hpp"
@@ -28,6 +29,7 @@ class HashShuffle {
   void merge_resident();
   void spill_tables();
   void add_results(const detail::KeyTable& table, RecordBuffer& results) const;
+  Records finish_as_one() const;
   Records finish_in_groups(int number, detail::KeyTable table) const;
 
   Budget& budget_;
@@ -38,8 +40,10 @@ class HashShuffle {
   Partitions waiting_;
   std::vector<detail::KeyTable> tables_;
   std::int64_t merge_at_;
-  /// Whether merging has stopped saving memory, and the tables have outgrown the cache.
-  bool is_deferring_ = false;
+  /// Those of all rows to come, going by how often the last merge met new ones.
+  std::int64_t expected_keys_ = 0;
+  /// For the runs of one merge, whose memory those of the next will take.
+  IdleAllowance idle_;
   bool spilled_ = false;
 };
 

@@ -25,8 +25,7 @@ PartitionedRun partition_records(const Layout& layout, std::span<const Records> 
       }
     }
   });
-  run.records = {rows, std::ssize(partitions)};
-  if (!layout.views.empty()) run.records = pack(layout, run.records);
+  run.records = with_own_pool(layout, rows, std::ssize(partitions));
   return run;
 }
 

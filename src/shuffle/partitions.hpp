@@ -30,6 +30,7 @@ class Partitions {
   void add(PartitionedRun run);
   std::int64_t resident_bytes() const { return resident_bytes_; }
   std::int64_t resident_rows() const;
+  std::span<const PartitionedRun> resident() const { return resident_; }
   void drop_resident();
   void spill_resident();
   /// Appends to what a partition has on disk.

@@ -1,6 +1,7 @@
 // Sorting and what rests on it, against std::stable_sort and nested loops.
 
 #include <filesystem>
+#include <map>
 
 #include "shuffle/setups.hpp"
 #include "support/files.hpp"
@@ -45,6 +46,59 @@ TEST_CASE("sorting is stable, and top keeps its first records") {
             std::vector(expected.begin(), expected.begin() + std::min(count, 40'000)));
   }
   REQUIRE((engine.statistics().spilled_bytes > 0) == (memory > 0));
+}
+
+TEST_CASE("keys sort wherever their first difference lies") {
+  const Engine engine({.device = "host"});
+  auto require_order = [&](int count, const auto& key) {
+    std::vector<decltype(key(0))> keys;
+    std::vector<std::int64_t> expected;
+    for (std::int64_t i = 0; i < count; ++i) keys.push_back(key(expected.emplace_back(i)));
+    std::ranges::stable_sort(expected, {}, [&](std::int64_t i) -> const auto& { return keys[i]; });
+    REQUIRE((engine.range(count).sort_by(key).collect() == expected));
+  };
+  require_order(70'000, [](std::int64_t i) { return static_cast<std::int64_t>(random_bits(1, i)) >> i % 64; });
+  require_order(70'000, [](std::int64_t i) { return std::array<std::int64_t, 4>{5, i % 2, -1, i * i % 1009}; });
+  require_order(5000, [](std::int64_t i) { return std::pair(i % 3 == 0, static_cast<float>(i * i % 701) - 350.5F); });
+  require_order(3000, [](std::int64_t i) { return std::string(random_bits(2, i) % 500, 'a'); });
+  require_order(9000, [](std::int64_t i) { return std::string(i == 8000 ? 7 : 20, 'b') + std::to_string(i % 77); });
+  require_order(9000, [](std::int64_t i) { return std::string(i < 5000 ? 9 : 9 + i % 3, 'a'); });
+}
+
+TEST_CASE("groups and joins hold together across the runs of a sort") {
+  const Engine engine({.device = "host", .memory = GENERATE(0, 1 << 20)});
+  using Pair = KeyValue<int, std::int64_t>;
+  // One key fills several runs, and joins into more than a run may hold.
+  auto pairs_of = [](int count, int hot, int spread) {
+    std::vector<Pair> pairs;
+    for (int i = 0; i < count; ++i) pairs.push_back({i % hot == 0 ? 700 : int(random_bits(count, i) % spread), i});
+    return pairs;
+  };
+  auto groups_of = [](const std::vector<Pair>& pairs) {
+    std::map<int, std::vector<std::int64_t>> groups;
+    for (const auto& [key, value] : pairs) groups[key].push_back(value);
+    return groups;
+  };
+  const std::vector<Pair> left = pairs_of(80'000, 2, 20'000);
+  const std::vector<Pair> right = pairs_of(7000, 1000, 15'000);
+  const auto left_groups = groups_of(left);
+  auto right_groups = groups_of(right);
+  CHECK(std::ranges::equal(group_by_key(engine.from(left)).collect(), left_groups, [](const auto& a, const auto& b) {
+    return a.key == b.first && vector_of(a.value) == b.second;
+  }));
+
+  const auto joined = join(engine.from(left), engine.from(right)).collect();
+  std::size_t count = 0;
+  bool is_same = true;
+  for (const auto& [key, values] : left_groups) {
+    for (const auto& matches = right_groups[key]; const std::int64_t value : values) {
+      for (const std::int64_t match : matches) {
+        const auto& row = joined.at(count++);
+        is_same = is_same && row.key == key && row.left == value && row.right == match;
+      }
+    }
+  }
+  CHECK((is_same && count == joined.size()));
 }
 
 TEST_CASE("numbers sort by value, with NaN last") {

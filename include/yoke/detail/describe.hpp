@@ -60,7 +60,7 @@ void with_traced(const ir::Index& record, const Call& call, const First& first, 
 
 template <class Emits, class Functor, class... Arguments>
 void describe_map(Stage& stage, const Emits& emits, const Functor& functor, const std::tuple<Arguments...>& arguments) {
-  using NativeSink = decltype(emits.native(nullptr, std::declval<KeyTable&>()));
+  using NativeSink = decltype(emits.native(nullptr, std::declval<RecordBuffer&>()));
   using TracedSink = decltype(emits.traced());
   static_assert(
       std::is_invocable_v<const Functor&, NativeContext<NativeSink>, typename Arguments::Native...>,
@@ -70,13 +70,17 @@ void describe_map(Stage& stage, const Emits& emits, const Functor& functor, cons
   constexpr bool traceable =
       Emits::traceable &&
       std::is_invocable_v<const Functor&, TraceContext<TracedSink>, const typename Arguments::Traced&...>;
-  stage.map = [&](const Frame& frame, std::int64_t begin, std::int64_t end, std::byte* table, KeyTable& emitted) {
+  stage.map = [&](const Frame& frame, std::int64_t begin, std::int64_t end, std::byte* table, RecordBuffer& emitted) {
     auto loop = [&, begin, end, first = frame.first](const auto... at) {
       NativeSink sink = emits.native(table, emitted);
       const std::int64_t row_bytes = stage.ports.front().layout.bytes;
       Workspace workspace{
           {frame.rows.front() + begin * row_bytes, frame.rows.front() + end * row_bytes}, frame.pool, first + begin};
-      for (auto i = begin; i < end; ++i) functor(NativeContext<NativeSink>(&sink, first + i, &workspace), at(i)...);
+      const std::byte* record = workspace.rows.data();
+      for (auto i = begin; i < end; ++i, record += row_bytes) {
+        if constexpr (requires { sink.read_ahead(record); }) sink.read_ahead(record);
+        functor(NativeContext<NativeSink>(&sink, first + i, &workspace), at(i)...);
+      }
       if constexpr (requires { sink.flush(); }) sink.flush();
     };
     auto run = [&] { std::apply([&](const auto&... argument) { loop(argument.native(frame)...); }, arguments); };

@@ -9,6 +9,7 @@
 
 #include "yoke/combiners.hpp"
 #include "yoke/detail/arguments.hpp"
+#include "yoke/detail/key_cache.hpp"
 #include "yoke/detail/key_table.hpp"
 #include "yoke/detail/region.hpp"
 
@@ -24,7 +25,7 @@ template <class Body>
 struct NoEmits {
   static constexpr bool traceable = true;
 
-  NoEmits native(std::byte* /*table*/, KeyTable& /*emitted*/) const { return {}; }
+  NoEmits native(std::byte* /*table*/, RecordBuffer& /*emitted*/) const { return {}; }
   NoEmits traced() const { return {}; }
   template <class... Values>
   void emit(const Values&... /*values*/) const {
@@ -146,7 +147,7 @@ class IndexEmits {
       }
     }
   };
-  Native native(std::byte* table, KeyTable& /*emitted*/) const {
+  Native native(std::byte* table, RecordBuffer& /*emitted*/) const {
     using Pending = PendingEmits<Fold>;
     Native sink{fold_, table, keys_, bytes_};
     if constexpr (Pending::is_possible) {
@@ -203,7 +204,7 @@ class AppendEmits {
       emit(record, std::tie(key, value));
     }
   };
-  Native native(std::byte* /*table*/, KeyTable& emitted) const { return {emitted.rows, bytes_}; }
+  Native native(std::byte* /*table*/, RecordBuffer& emitted) const { return {emitted, bytes_}; }
 
   template <class Value>
   void emit(const ir::Index& /*record*/, const Value& value) const {
@@ -251,7 +252,7 @@ class IndexedAppendEmits {
           Pair{static_cast<int>(detail::checked_key(record, key, keys)), detail::convert<V>(NativePlace{}, value)});
     }
   };
-  Native native(std::byte* /*table*/, KeyTable& emitted) const { return {emitted.rows, keys_}; }
+  Native native(std::byte* /*table*/, RecordBuffer& emitted) const { return {emitted, keys_}; }
 
   template <class Key, class Value>
   void emit(const ir::Index& /*record*/, const Key& key, const Value& value) const {
@@ -269,7 +270,7 @@ class IndexedAppendEmits {
 /// Combines into a hash table with a row for each key: the key, then the combiner's slot.
 template <class K, class Fold>
 class KeyedEmits {
-  static constexpr std::int64_t slot_at = (sizeof(K) + 7) & ~7;
+  static constexpr std::int64_t slot_at = slot_offset<K>;
 
  public:
   using Result = KeyValue<K, typename Fold::Result>;
@@ -284,18 +285,25 @@ class KeyedEmits {
     Keyed& keyed = stage.keyed.emplace(Keyed{Layout::of<Result>()});
     keyed.hash = [this](const Records& rows, std::uint64_t* hashes) {
       detail::flattened([=, first = rows.rows.get(), count = rows.count, bytes = bytes_] {
-        for (std::int64_t i = 0; i < count; ++i) hashes[i] = yoke::hash(key_of(first + i * bytes));
+        for (std::int64_t i = 0; i < count; ++i) hashes[i] = StoredKey<K>::in(first + i * bytes).hash();
       });
     };
     keyed.merge = [this](const Records& rows, KeyTable& table) {
-      detail::flattened([into = Native{fold_, table}, first = rows.rows.get(), count = rows.count, bytes = bytes_] {
-        for (auto* row = const_cast<std::byte*>(first); row != first + count * bytes; row += bytes) {
-          into.fold.merge(into.find_or_add(key_of(row)), NativePlace{row + slot_at});
-        }
+      detail::flattened([&, fold = fold_] {
+        table.add<K>(
+            rows, bytes_, [&](std::byte* row) { fold.clear(slot_in<K>(row)); },
+            [&](std::byte* row, std::byte* other) { fold.merge(slot_in<K>(row), slot_in<K>(other)); });
       });
     };
-    keyed.finish = [this](std::byte* row, RecordBuffer& results) {
-      results.add(Result{key_of(row), fold_.result(NativePlace{row + slot_at})});
+    keyed.finish = [this](const KeyTable& table, std::span<const std::uint32_t> order, RecordBuffer& results) {
+      detail::flattened([&] {
+        for (const std::uint32_t number : order) {
+          std::byte* row = table.rows.row(number);
+          StoredKey<K>::in(row).with_plain([&](const K& key) {
+            results.add(Result{key, fold_.result(slot_in<K>(row))});
+          });
+        }
+      });
     };
     if constexpr (traceable) {
       stage.trace_hash = [] { hash_row(); };
@@ -303,20 +311,7 @@ class KeyedEmits {
     }
   }
 
-  struct Native {
-    Fold fold;
-    KeyTable& table;
-
-    NativePlace find_or_add(const K& key) const {
-      return {table.find_or_add(key, [&](std::byte* row) { fold.clear(NativePlace{row + slot_at}); }) + slot_at};
-    }
-
-    template <class Key, class Value>
-    void emit(std::int64_t /*record*/, const Key& key, const Value& value) const {
-      fold.add(find_or_add(detail::convert<K>(NativePlace{}, key)), value);
-    }
-  };
-  Native native(std::byte* /*table*/, KeyTable& emitted) const { return {fold_, emitted}; }
+  KeyCache<K, Fold> native(std::byte* /*table*/, RecordBuffer& emitted) const { return {fold_, emitted, bytes_}; }
 
   template <class Key, class Value>
   void emit(const ir::Index& /*record*/, const Key& key, const Value& value) const {
@@ -341,8 +336,6 @@ class KeyedEmits {
   KeyedEmits traced() const { return *this; }
 
  private:
-  static const K& key_of(const std::byte* row) { return *reinterpret_cast<const K*>(row); }
-
   template <class Then>
   static void when(const ir::Value<bool>& condition, const Then& then) {
     ir::when(condition, then, [] {});

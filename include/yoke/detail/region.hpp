@@ -13,6 +13,10 @@
 
 namespace yoke::detail {
 
+/// A kernel indexes only a block's first keys, which in skewed data are the hot ones, and appends the others' rows
+/// unmerged.
+inline constexpr std::int64_t keys_indexed_per_block = 8192;
+
 /// As kernels/region.cl declares it. Places lie within the buffer Buffer::emitted: they are host addresses in the CPU
 /// shape, and offsets in the GPU shape.
 struct Region {
