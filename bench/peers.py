@@ -12,7 +12,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from races import bayes, chart, files_survey, graph_survey, keyed, kmeans, pagerank, spill, table, wordcount
+from races import (
+    bayes,
+    chart,
+    files_survey,
+    graph_survey,
+    keyed,
+    keyed_survey,
+    kmeans,
+    pagerank,
+    spill,
+    table,
+    wordcount,
+)
 from races.harness import BENCH, Bench
 
 JOBS = {
@@ -28,9 +40,10 @@ JOBS = {
     "sum-by-key": keyed.sum_by_key,
     "customers": keyed.customers,
     "files-survey": files_survey.rows,
+    "keyed-survey": keyed_survey.rows,
     "spill": spill.rows,
 }
-THROUGH_THE_LIBRARY = {"bayes", "bayes-survey", "files-survey", "sum-by-key", "customers"}
+THROUGH_THE_LIBRARY = {"bayes", "bayes-survey", "files-survey", "sum-by-key", "customers", "keyed-survey"}
 
 
 def parse_options() -> argparse.Namespace:
