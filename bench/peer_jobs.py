@@ -126,7 +126,8 @@ def pagerank(threads: int, edges: str, steps: str, ids: str) -> Report:
     kind = polars.Categorical if ids == "text" else polars.UInt64
     table = polars.read_csv(edges, separator=" ", has_header=False, schema={"s": kind, "t": kind})
     ends = [column.to_physical().cast(polars.UInt64).to_numpy(writable=True) for column in table]
-    graph = networkit.GraphFromCoo(tuple(ends), directed=True)
+    # Left to itself, NetworKit can take too few vertices.
+    graph = networkit.GraphFromCoo(tuple(ends), n=1 + int(max(end.max() for end in ends)), directed=True)
     ranker = networkit.centrality.PageRank(graph, damp=0.85, tol=0)
     ranker.maxIterations = int(steps)
     scores = import_module("numpy").array(ranker.run().scores())
