@@ -40,7 +40,7 @@ CachedEdges<E> cache_edges(const Dataset<E>& edges) {
   scan(*edges.runtime(), edges.source(), [&](const Records& run) {
     return [&, run, narrow = narrowed<E>(run)] {
       if (!narrow && !rest) rest.emplace(budget, Layout::of<E>());
-      return rest ? rest->add_all(run) : head.add_all(*narrow);
+      return rest ? rest->adopt(run) : head.adopt(*narrow);
     };
   });
   Dataset<NarrowOf<E>> narrow(edges.runtime(), head.finish());

@@ -43,7 +43,8 @@ class DrainingSource final : public Source, public std::enable_shared_from_this<
   void drop(std::intptr_t begin, std::intptr_t end) const {
     for (std::intptr_t at = begin / page * page; at < end; at += page) {
       std::unique_lock lock(mutex_);
-      if ((unused_bytes_[at] += std::min(at + page, end) - std::max(at, begin)) < page) continue;
+      const std::intptr_t unused = unused_bytes_[at] += std::min(at + page, end) - std::max(at, begin);
+      if (unused < page) continue;
       lock.unlock();
       auto* all = const_cast<std::byte*>(records_.rows.get());
       madvise(all + (at - address_of(all)), page, MADV_DONTNEED);
