@@ -1,6 +1,5 @@
 #include "base/blocks.hpp"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -10,6 +9,14 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
+
+// Clang has this header only where its sanitizers are installed.
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes)
+#endif
 
 namespace yoke {
 namespace {
