@@ -54,7 +54,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--warm-ups", type=int, default=10, help="Yoke's untimed runs, in which it builds its kernels")
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="shrinks every input, for a smoke run")
-    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draws the speed-ups over the peers")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draws the rows whose targets are above 1x")
     parser.add_argument("--gap", type=os.path.abspath, help="the GAP Benchmark Suite's pr_spmv, for the PageRank step")
     parser.add_argument("--python", type=os.path.abspath, help="an interpreter that already has the peers")
     options = parser.parse_args()
@@ -78,7 +78,7 @@ def main() -> int:
                 print(row.markdown(), flush=True)
                 rows.append(row)
     if options.chart:
-        options.chart.write_text(chart.draw([row for row in rows if not row.limit_mb]))
+        options.chart.write_text(chart.draw([row for row in rows if row.target > 1]))
     return int(any(row.too_slow or row.too_large for row in rows))
 
 
