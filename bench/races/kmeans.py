@@ -12,17 +12,19 @@ from races.table import Row
 SHAPES = [(2_000_000, 16, 64, 2.5, 4), (10_000_000, 3, 8, 0, 6), (500_000, 128, 256, 1.3, 2)]
 #: Rows, columns and k.
 OTHER_SHAPES = [(3_000_001, 7, 10), (3_000_000, 1, 2), (20_000, 2000, 10), (40_000, 8, 10_000), (20_000, 16, 8)]
+#: Some of those settle before 20 iterations, and rounding then decides when.
+FEWER_STEPS = 10
 ALGORITHMS = ["lloyd", "elkan"]
 #: Elkan's method keeps a bound for each point and centre.
 MOST_BOUNDS = 200_000_000
 
 
-def prepare(bench: Bench, path: str, rows: int, columns: int, k: int) -> tuple[str, list[object]]:
+def prepare(bench: Bench, path: str, rows: int, columns: int, k: int, steps: int = STEPS) -> tuple[str, list[object]]:
     """Writes the points and start.npy. Gives the shape in words, and Yoke's arguments."""
     rows = max(k, bench.scaled(rows))
     for name, count in ((path, rows), ("start.npy", k)):
         bench.generate("points", "-n", count, "-d", columns, "-k", k, "--spread", 8, "-o", name)
-    job: list[object] = ["kmeans", path, "-k", k, "--init", "start.npy", "--max-iter", STEPS, "--tol", 0]
+    job: list[object] = ["kmeans", path, "-k", k, "--init", "start.npy", "--max-iter", steps, "--tol", 0]
     return f"k-means, {rows:,} x {columns}, k = {k:,}", job
 
 
@@ -36,8 +38,8 @@ def computing(run: Run) -> float:
     return run.report["seconds"]["compute"]
 
 
-def peers_of(bench: Bench, bounds: int, with_faiss: bool = True) -> dict[str, Runner]:
-    task = ("points.npy", "start.npy", STEPS)
+def peers_of(bench: Bench, bounds: int, steps: int = STEPS, with_faiss: bool = True) -> dict[str, Runner]:
+    task = ("points.npy", "start.npy", steps)
     peers: dict[str, Runner] = {
         f"scikit-learn, {algorithm}": partial(bench.peer, "kmeans", *task, algorithm)
         for algorithm in (ALGORITHMS if bounds <= MOST_BOUNDS else ALGORITHMS[:1])
@@ -89,23 +91,24 @@ def in_memory(bench: Bench) -> Iterator[Row]:
 
 def survey(bench: Bench) -> Iterator[Row]:
     for rows, columns, k in OTHER_SHAPES:
-        shape, job = prepare(bench, "points.npy", rows, columns, k)
-        yield from race(bench, {shape: (partial(bench.yoke_with_report, *job), 1)}, peers_of(bench, rows * k))
+        shape, job = prepare(bench, "points.npy", rows, columns, k, FEWER_STEPS)
+        ours = partial(bench.yoke_with_report, *job)
+        yield from race(bench, {f"{shape}, {FEWER_STEPS} iterations": (ours, 1)}, peers_of(bench, rows * k, FEWER_STEPS))
 
     rows, columns, k = 500_000, 24, 40
     shape, job = prepare(bench, "points.npy", rows, columns, k)
     peer = partial(bench.peer, "kmeans_plus_plus", "points.npy", k, STEPS)
-    (ours,), peers = bench.contest(
+    (seeded,), peers = bench.contest(
         [partial(bench.yoke_with_report, *job, "--init", "kmeans++")],
         {f"scikit-learn, {algorithm}": partial(peer, algorithm) for algorithm in ALGORITHMS},
     )
     best = min(run.report["inertia"] for runs in peers.values() for run in runs)
-    require(ours[0].report["result"]["inertia"] < 1.02 * best, "scikit-learn's start ends in a lower inertia")
-    yield Row(f"{shape}, k-means++", median(ours, computing), medians(peers, reported("seconds")), 1)
+    require(seeded[0].report["result"]["inertia"] < 1.02 * best, "scikit-learn's start ends in a lower inertia")
+    yield Row(f"{shape}, k-means++", median(seeded, computing), medians(peers, reported("seconds")), 1)
 
     bench.peer("to_double", "points.npy", "start.npy")
-    in_double = {f"{shape}, double": (partial(bench.yoke_with_report, *job), 1.0)}
-    yield from race(bench, dict(in_double), peers_of(bench, rows * k, with_faiss=False))
+    ours = partial(bench.yoke_with_report, *job)
+    yield from race(bench, {f"{shape}, double": (ours, 1)}, peers_of(bench, rows * k, with_faiss=False))
 
 
 def from_csv(bench: Bench) -> Iterator[Row]:
