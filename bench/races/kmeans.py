@@ -93,7 +93,9 @@ def survey(bench: Bench) -> Iterator[Row]:
     for rows, columns, k in OTHER_SHAPES:
         shape, job = prepare(bench, "points.npy", rows, columns, k, FEWER_STEPS)
         ours = partial(bench.yoke_with_report, *job)
-        yield from race(bench, {f"{shape}, {FEWER_STEPS} iterations": (ours, 1)}, peers_of(bench, rows * k, FEWER_STEPS))
+        yield from race(
+            bench, {f"{shape}, {FEWER_STEPS} iterations": (ours, 1)}, peers_of(bench, rows * k, FEWER_STEPS)
+        )
 
     rows, columns, k = 500_000, 24, 40
     shape, job = prepare(bench, "points.npy", rows, columns, k)
