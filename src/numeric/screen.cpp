@@ -73,8 +73,8 @@ struct Ranking {
     hn::Vec<Floats> scores[count][tile_points];
 #pragma GCC unroll 4
     for (int i = 0; i < count; ++i) {
-      const auto centre = static_cast<std::size_t>(first + i * lanes);
-      columns[i] = centres.panels.data() + centre / panel_centres * panel_centres * (size + 1) + centre % panel_centres;
+      const unsigned centre = first + i * lanes;
+      columns[i] = centres.panels.data() + (size + 1) * (centre - centre % panel_centres) + centre % panel_centres;
 #pragma GCC unroll 4
       for (auto& score : scores[i]) score = hn::LoadU(d, columns[i]);
     }

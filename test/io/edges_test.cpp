@@ -1,5 +1,7 @@
 #include "yoke/io/edges.hpp"
 
+#include <fmt/core.h>
+
 #include <random>
 
 #include "streams.hpp"
@@ -78,8 +80,9 @@ TEST_CASE("long edge lists read the same on every path") {
   for (int line = 0; line < 3000; ++line) {
     const std::string source = id();
     const std::string target = id();
-    text += source + " " + target + (random() % odd_share == 0 ? odd_ends[random() % odd_ends.size()] : "\n");
-    expected.push_back(source + ">" + target);
+    text += fmt::format("{} {}", source, target);
+    text += random() % odd_share == 0 ? odd_ends[random() % odd_ends.size()] : "\n";
+    expected.push_back(fmt::format("{}>{}", source, target));
   }
   const PieceSize size(GENERATE(300, 1 << 20));
   CHECK(graph_in(text, {.paths = {}, .format = "space", .header = false}).edges == expected);

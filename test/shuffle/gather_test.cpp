@@ -123,7 +123,8 @@ TEST_CASE("a drained dataset is read once, and what shares its records keeps the
 
   auto taken_from = engine.range(count).cache();
   const auto taken = taken_from.take(kept);
-  CHECK(total(std::move(taken_from).drain()) == expected);
+  const auto drained = std::move(taken_from).drain();
+  CHECK(total(drained) == expected);
   CHECK(total(taken) == expected);
 
   const std::vector<std::int64_t> own = kept.collect();
