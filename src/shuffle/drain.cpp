@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/blocks.hpp"
 #include "base/views.hpp"
 #include "shuffle/budget.hpp"
 #include "yoke/stage.hpp"
@@ -31,7 +32,7 @@ class DrainingSource final : public Source, public std::enable_shared_from_this<
 
  private:
   /// Giving back less than a huge page would break it up.
-  static constexpr std::intptr_t page = 2 << 20;
+  static constexpr std::intptr_t page = huge_page;
 
   void claim(std::intptr_t begin, std::intptr_t end) const {
     const std::lock_guard lock(mutex_);
